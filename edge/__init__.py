@@ -1,0 +1,1 @@
+"""The ground-station daemon and the `cropscout` command."""

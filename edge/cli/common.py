@@ -1,0 +1,50 @@
+"""The options and the output that all commands share."""
+
+from __future__ import annotations
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
+
+import typer
+
+from edge.errors import UserError
+from edge.records import Crop
+
+if TYPE_CHECKING:
+    from edge.settings.station import Settings
+
+Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Settings file.")]
+State = Annotated[Path | None, typer.Option("--state", metavar="DIR", help="State folder.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines and nothing else.")]
+CropName = Annotated[str, typer.Option("--crop", metavar="CROP", help="maize or cotton.")]
+
+
+def read_settings(config: Path | None, state: Path | None) -> Settings:
+    from edge.settings.loading import load_settings
+
+    return load_settings(config, state)
+
+
+def parse_crop(name: str) -> Crop:
+    if name.lower() not in get_args(Crop):
+        raise UserError(f"Unknown crop '{name}'. Choose {' or '.join(get_args(Crop))}.")
+    return cast(Crop, name.lower())
+
+
+def show(record: Mapping[str, Any], text: str, as_json: bool) -> None:
+    """Print one result, for a program or for a person."""
+    print(json.dumps(record, allow_nan=False) if as_json else text, flush=True)
+
+
+def run_command(app: Callable[[], Any]) -> None:
+    """Run a command line. A user's mistake gives one message and exit status 2."""
+    logging.basicConfig(format="%(levelname)s %(message)s", level=logging.WARNING)
+    try:
+        app()
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

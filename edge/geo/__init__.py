@@ -1,0 +1,1 @@
+"""From pixels to places, and the shapes of fields."""

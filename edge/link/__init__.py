@@ -1,0 +1,1 @@
+"""MAVLink: the connection, and the protocols spoken over it."""

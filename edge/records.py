@@ -1,0 +1,137 @@
+"""The records that pass between the station's parts. Unknown values are None."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from shapely import MultiPolygon, Polygon
+    from shapely.geometry.base import BaseGeometry
+
+Crop = Literal["maize", "cotton"]
+Verdict = Literal["diseased", "clear", "cannot_tell", "unreadable"]
+Quaternion = tuple[float, float, float, float]
+"""w, x, y, z."""
+Box = tuple[int, int, int, int]
+"""x0, y0, x1, y1 in the photo's own pixels."""
+
+
+class LatLon(NamedTuple):
+    lat: float
+    lon: float
+
+
+class Position(NamedTuple):
+    lat: float
+    lon: float
+    alt_amsl_m: float
+
+
+@dataclass(frozen=True)
+class Field:
+    """A field. Its shapes are in WGS 84, with x the longitude."""
+
+    name: str
+    crop: Crop
+    boundary: Polygon | MultiPolygon
+    canopy_height_m: float | None = None
+    obstacles: tuple[BaseGeometry, ...] = ()
+    """Wires, pivots and trees, before the guard's buffer is added."""
+    dem: Path | None = None
+
+
+@dataclass(frozen=True)
+class Lens:
+    """A pinhole camera with Brown distortion, in OpenCV's pixel conventions."""
+
+    width_px: int
+    height_px: int
+    fx_px: float
+    fy_px: float
+    cx_px: float
+    cy_px: float
+    distortion: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)
+    """k1, k2, p1, p2, k3."""
+
+
+@dataclass(frozen=True)
+class CameraPose:
+    """Where the camera was at exposure. Errors are one standard deviation per axis."""
+
+    position: Position
+    rotation: Quaternion
+    """Turns camera axes (x along the view, y image right, z image down) into north-east-down."""
+    horizontal_error_m: float
+    vertical_error_m: float
+    angle_error_deg: float
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """When a frame was taken, on each clock that reported it."""
+
+    station_s: float
+    """Best estimate on the station clock: a trigger report's arrival, or a video frame's
+    arrival less the stream's latency. Shutter lag is not yet added."""
+    error_s: float
+    boot_s: float | None = None
+    """The autopilot's boot clock, never a camera's."""
+    utc_s: float | None = None
+    """The autopilot's UTC, never a camera's."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A picture from the aircraft: a file's bytes, or a video frame's RGB pixels."""
+
+    name: str
+    image: bytes | NDArray[np.uint8]
+    exposure: Exposure | None
+    lens: Lens | None
+
+
+@dataclass(frozen=True)
+class Detection:
+    disease: str
+    confidence: float
+    severity: float | None
+    """Diseased share of the leaf area, where it was measured."""
+    box: Box
+    lat: float | None = None
+    lon: float | None = None
+    error_m: float | None = None
+    area_m2: float | None = None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    verdict: Verdict
+    reason: str | None = None
+    assessed: tuple[str, ...] = ()
+    """The diseases that this frame's GSD resolves. `clear` covers these alone."""
+    detections: tuple[Detection, ...] = ()
+    diseased_share: float | None = None
+    """Share of the frame's crop tiles that show disease."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One frame, diagnosed and placed."""
+
+    file: str
+    observed_at: datetime
+    crop: Crop
+    field: str | None
+    model: str
+    diagnosis: Diagnosis
+    camera: LatLon | None = None
+    centre: LatLon | None = None
+    """The middle of the frame on the canopy."""
+    gsd_mm: float | None = None
+    area_m2: float | None = None
+    simulated: bool = False

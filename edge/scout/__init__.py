@@ -1,0 +1,1 @@
+"""Where to fly next, and whether that is safe."""

@@ -1,0 +1,29 @@
+"""The whole settings file."""
+
+import platformdirs
+from pydantic import Field
+
+from edge.settings.camera import CameraSettings
+from edge.settings.geotag import GeotagSettings
+from edge.settings.link import LinkSettings
+from edge.settings.mqtt import MqttSettings
+from edge.settings.section import Section, SettingsPath
+from edge.settings.vision import VisionSettings
+
+
+class Settings(Section):
+    station: str = Field("station", pattern=r"^[\w.-]{1,64}$")
+    """This station's name in MQTT topics: letters, digits, dots, dashes and underscores."""
+    state_dir: SettingsPath = Field(
+        default_factory=lambda: platformdirs.user_state_path("cropscout")
+    )
+    """Where findings, photos and flight logs are kept."""
+    cache_dir: SettingsPath = Field(
+        default_factory=lambda: platformdirs.user_cache_path("cropscout")
+    )
+    """Where prepared models and TensorRT engines are kept."""
+    link: LinkSettings = LinkSettings()
+    camera: CameraSettings = CameraSettings()
+    geotag: GeotagSettings = GeotagSettings()
+    vision: VisionSettings = VisionSettings()
+    mqtt: MqttSettings = MqttSettings()

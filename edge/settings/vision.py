@@ -1,0 +1,17 @@
+"""Settings of the disease models."""
+
+from typing import Literal
+
+from edge.records import Crop
+from edge.settings.section import Section, SettingsPath
+
+Backend = Literal["auto", "tensorrt", "onnxruntime"]
+
+
+class VisionSettings(Section):
+    backend: Backend = "auto"
+    """auto takes TensorRT where it is present, and ONNX Runtime elsewhere."""
+    bundles: dict[Crop, SettingsPath] = {}  # noqa: RUF012
+    """A bundle folder for a crop, in place of the shipped one."""
+    backbone_dir: SettingsPath | None = None
+    """A folder with the published backbone, for a station that never reaches the model hub."""

@@ -1,0 +1,1 @@
+"""A simulated field, drone and camera that speak real MAVLink."""

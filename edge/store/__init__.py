@@ -1,0 +1,1 @@
+"""The SQLite record and its outbox."""

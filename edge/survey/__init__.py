@@ -1,0 +1,1 @@
+"""What is known of a field: its disease map and hotspots."""

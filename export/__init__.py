@@ -1,0 +1,1 @@
+"""The workstation side: training and ONNX export."""

@@ -1,0 +1,1 @@
+"""The `cropscout-train` command."""
