@@ -1,0 +1,29 @@
+"""Runs a graph on the CPU with ONNX Runtime."""
+
+import os
+from pathlib import Path
+
+# Read once, on import. The station sends nothing to anyone but its own broker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+from edge.vision.backends.graph import Tensors
+
+
+class CpuGraph:
+    backend = "onnxruntime"
+
+    def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        # Spinning threads would take the cores that the MAVLink loop needs.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(
+            str(path), options, providers=["CPUExecutionProvider"]
+        )
+        self._output_names = [output.name for output in self._session.get_outputs()]
+
+    def run(self, inputs: Tensors) -> Tensors:
+        outputs = self._session.run(self._output_names, inputs)
+        return dict(zip(self._output_names, outputs, strict=True))
