@@ -1,0 +1,77 @@
+"""The tables. To change them, append a migration: state folders exist at every earlier one."""
+
+APPLICATION_ID = int.from_bytes(b"CROP", "big")
+
+MIGRATIONS: list[tuple[str, ...]] = [
+    (
+        f"PRAGMA application_id = {APPLICATION_ID}",
+        """CREATE TABLE fields (
+            name TEXT PRIMARY KEY,
+            crop TEXT NOT NULL,
+            boundary BLOB NOT NULL,
+            canopy_height_m REAL,
+            obstacles BLOB NOT NULL,
+            dem BLOB
+        )""",
+        """CREATE TABLE surveys (
+            id INTEGER PRIMARY KEY,
+            field TEXT NOT NULL REFERENCES fields,
+            options TEXT NOT NULL,
+            started_at TEXT NOT NULL,
+            finished_at TEXT
+        )""",
+        """CREATE TABLE stops (
+            id INTEGER PRIMARY KEY,
+            survey_id INTEGER NOT NULL REFERENCES surveys,
+            lat REAL NOT NULL,
+            lon REAL NOT NULL,
+            verdict TEXT NOT NULL,
+            UNIQUE (survey_id, lat, lon)
+        )""",
+        """CREATE TABLE frames (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            key TEXT UNIQUE,
+            field TEXT,
+            survey_id INTEGER REFERENCES surveys,
+            verdict TEXT NOT NULL,
+            photo TEXT,
+            observation TEXT NOT NULL
+        )""",
+        "CREATE INDEX frames_of_field ON frames (field)",
+        "CREATE INDEX frames_of_survey ON frames (survey_id)",
+        """CREATE TABLE hotspots (
+            number INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            field TEXT,
+            crop TEXT NOT NULL,
+            disease TEXT NOT NULL,
+            simulated INTEGER NOT NULL,
+            unplaced_day TEXT,
+            joined_to TEXT,
+            hotspot TEXT NOT NULL
+        )""",
+        "CREATE INDEX hotspots_of_field ON hotspots (field, unplaced_day)",
+        """CREATE TABLE spots (
+            id INTEGER PRIMARY KEY,
+            hotspot_id TEXT NOT NULL REFERENCES hotspots (id) DEFERRABLE INITIALLY DEFERRED,
+            lat REAL NOT NULL,
+            lon REAL NOT NULL,
+            error_m REAL,
+            area_m2 REAL NOT NULL,
+            x_m REAL NOT NULL,
+            y_m REAL NOT NULL,
+            z_m REAL NOT NULL,
+            UNIQUE (hotspot_id, lat, lon)
+        )""",
+        "CREATE VIRTUAL TABLE spot_index USING rtree (id, x0, x1, y0, y1, z0, z1)",
+        """CREATE TABLE alerts (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            hotspot_id TEXT NOT NULL REFERENCES hotspots (id),
+            frame_id INTEGER NOT NULL REFERENCES frames,
+            payload TEXT NOT NULL,
+            sent INTEGER NOT NULL DEFAULT 0
+        )""",
+        "CREATE INDEX unsent ON alerts (id) WHERE NOT sent",
+        "CREATE INDEX unsent_of_hotspot ON alerts (hotspot_id) WHERE NOT sent",
+    ),
+]

@@ -1,0 +1,26 @@
+"""A small picture of a finding, for dashboards."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+from edge.records import Box
+
+LONGEST_SIDE_PX = 640
+_BOX_COLOUR = (255, 0, 255)
+
+
+def draw_snapshot(photo: Path, boxes: Iterable[Box]) -> bytes:
+    with Image.open(photo) as original:
+        width_px = original.width
+        original.draft("RGB", (LONGEST_SIDE_PX, LONGEST_SIDE_PX))
+        small = original.convert("RGB")
+    small.thumbnail((LONGEST_SIDE_PX, LONGEST_SIDE_PX))
+    pen = ImageDraw.Draw(small)
+    for box in boxes:
+        pen.rectangle([side * small.width / width_px for side in box], outline=_BOX_COLOUR, width=3)
+    jpeg = io.BytesIO()
+    small.save(jpeg, "JPEG", quality=80)
+    return jpeg.getvalue()

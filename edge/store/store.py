@@ -1,0 +1,148 @@
+"""Everything that the station remembers."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timezone
+from pathlib import Path
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+from edge.records import LatLon, Observation
+from edge.store.database import Database
+from edge.store.fields import Fields
+from edge.store.hotspot_index import HOTSPOT, SqliteHotspotIndex
+from edge.store.outbox import Outbox, enqueue
+from edge.store.photos import keep_photo
+from edge.store.snapshot import draw_snapshot
+from edge.store.surveys import Surveys, save_stop
+from edge.survey.hotspots import Alert, Hotspot, merge
+
+log = logging.getLogger(__name__)
+
+_OBSERVATION = TypeAdapter(Observation)
+_PAGE_ROWS = 500
+
+
+class Store:
+    """Any thread may call any method, and other processes may open the same folder."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._state_dir = state_dir
+        self._database = Database(state_dir / "cropscout.db")
+        self.fields = Fields(self._database)
+        self.surveys = Surveys(self._database)
+        self.outbox = Outbox(self._database)
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def check(self) -> None:
+        """Read the whole database, and raise StoreError if any of it is damaged."""
+        self._database.check()
+
+    def record(
+        self,
+        observation: Observation,
+        photo: bytes | None = None,
+        key: str | None = None,
+        survey_id: int | None = None,
+        stop: LatLon | None = None,
+    ) -> list[Alert]:
+        """Commit a frame with its stop, hotspot changes and alerts, or none of them.
+
+        A key that is already recorded changes nothing and gives no alerts.
+        """
+        if stop is not None and survey_id is None:
+            raise ValueError("a stop belongs to a survey")
+        if key is not None and self.observation(key):
+            return []
+        text = _as_json(observation)
+        observation = _OBSERVATION.validate_json(text)
+        verdict = observation.diagnosis.verdict
+        photo_name = None
+        if photo is not None and verdict == "diseased":
+            with self._database.explained():
+                photo_name = keep_photo(self._state_dir, photo)
+        with self._database.transaction() as db:
+            frame = db.execute(
+                """INSERT INTO frames (key, field, survey_id, verdict, photo, observation)
+                VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING""",
+                [key, observation.field, survey_id, verdict, photo_name, text],
+            )
+            if not frame.rowcount:
+                return []
+            if survey_id is not None and stop is not None:
+                save_stop(db, survey_id, stop, verdict)
+            alerts = merge(observation, SqliteHotspotIndex(db)) if verdict == "diseased" else []
+            for alert in alerts:
+                enqueue(db, alert, frame.lastrowid)
+        return alerts
+
+    def observation(self, key: str) -> Observation | None:
+        return next(self._observations("key", key), None)
+
+    def field_observations(self, field: str | None) -> Iterator[Observation]:
+        """In the order recorded. None gives those outside any field."""
+        return self._observations("field", field)
+
+    def survey_observations(self, survey_id: int) -> Iterator[Observation]:
+        return self._observations("survey_id", survey_id)
+
+    def hotspots(self, field: str | None) -> list[Hotspot]:
+        """Those that have not joined another, of every season, oldest first."""
+        rows = self._database.rows(
+            "SELECT hotspot FROM hotspots WHERE field IS ? AND joined_to IS NULL ORDER BY number",
+            [field],
+        )
+        return [HOTSPOT.validate_json(text) for (text,) in rows]
+
+    def snapshot(self) -> bytes | None:
+        """A small JPEG of the frame that raised the latest alert, with its boxes."""
+        rows = self._database.rows(
+            """SELECT photo, observation, payload FROM alerts JOIN frames ON frames.id = frame_id
+            WHERE alerts.id = (SELECT max(id) FROM alerts) AND photo IS NOT NULL"""
+        )
+        if not rows:
+            return None
+        photo, observation, payload = rows[0]
+        disease = json.loads(payload)["disease"]
+        detections = _OBSERVATION.validate_json(observation).diagnosis.detections
+        boxes = [detection.box for detection in detections if detection.disease == disease]
+        try:
+            return draw_snapshot(self._state_dir / photo, boxes)
+        except Exception as error:  # Pillow's decoders raise many kinds. None may stop the alerts.
+            log.warning("Cannot make a snapshot of %s: %s", photo, error)
+            return None
+
+    def _observations(self, column: str, value: object) -> Iterator[Observation]:
+        """Read in pages, so that a season needs little memory and holds no lock."""
+        last_id = 0
+        while rows := self._database.rows(
+            f"SELECT id, observation FROM frames WHERE {column} IS ? AND id > ? "
+            f"ORDER BY id LIMIT {_PAGE_ROWS}",
+            [value, last_id],
+        ):
+            last_id = rows[-1][0]
+            yield from (_OBSERVATION.validate_json(text) for _, text in rows)
+
+
+def _as_json(observation: Observation) -> str:
+    """In UTC, with numpy's numbers made plain and NaN made null."""
+    plain = replace(
+        observation,
+        # A camera card's file names need not be UTF-8.
+        file=observation.file.encode(errors="backslashreplace").decode(),
+        observed_at=observation.observed_at.astimezone(timezone.utc),
+    )
+    return to_json(plain, inf_nan_mode="null", fallback=lambda number: number.item()).decode()
