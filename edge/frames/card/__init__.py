@@ -1,0 +1,1 @@
+"""Photos from a camera card, after the flight."""

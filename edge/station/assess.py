@@ -1,0 +1,61 @@
+"""One picture to one observation. Frames in flight and photos from a card both come this way."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import datetime
+
+from edge.geo.lens import fit_lens
+from edge.geo.projection import View, is_fix
+from edge.geo.terrain import Surface
+from edge.records import CameraPose, Diagnosis, Field, LatLon, Lens, Observation
+from edge.vision.diagnoser import Diagnoser
+from edge.vision.images import Image, UnreadableImage, decode_image
+
+
+def assess(
+    name: str,
+    image: bytes | Image,
+    observed_at: datetime,
+    *,
+    diagnoser: Diagnoser,
+    field: Field | None,
+    lens: Lens | None,
+    pose: CameraPose | None,
+    surface: Surface | None,
+    gsd_mm: float | None = None,
+    simulated: bool = False,
+) -> Observation:
+    """Diagnose a picture and place what was found. `gsd_mm` overrides the measured GSD.
+
+    Without a lens, pose or surface that can be trusted, the findings stand and have no position.
+    """
+    observation = Observation(
+        file=name,
+        observed_at=observed_at,
+        crop=diagnoser.manifest.crop,
+        field=field.name if field else None,
+        model=diagnoser.model,
+        diagnosis=Diagnosis("unreadable"),
+        camera=LatLon(*pose.position[:2]) if pose and is_fix(*pose.position[:2]) else None,
+        simulated=simulated,
+    )
+    try:
+        pixels = decode_image(image) if isinstance(image, bytes) else image
+    except UnreadableImage as error:
+        return replace(observation, diagnosis=Diagnosis("unreadable", str(error)))
+
+    fitted = fit_lens(lens, pixels.shape[1], pixels.shape[0]) if lens else None
+    view = View(fitted, pose, surface) if fitted and pose and surface else None
+    if view is None or view.footprint is None:
+        return replace(observation, diagnosis=diagnoser.diagnose(pixels, gsd_mm), gsd_mm=gsd_mm)
+
+    gsd_mm = gsd_mm or view.footprint.gsd_mm
+    diagnosis = diagnoser.diagnose(pixels, gsd_mm)
+    return replace(
+        observation,
+        diagnosis=replace(diagnosis, detections=tuple(map(view.geotag, diagnosis.detections))),
+        centre=view.centre(),
+        gsd_mm=gsd_mm,
+        area_m2=view.footprint.area_m2,
+    )
