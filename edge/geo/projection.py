@@ -24,14 +24,15 @@ _MIN_DIP = math.sin(math.radians(3))
 _MIN_HEIGHT_M = 0.5
 _DEM_STEP_M = 0.2
 _MAX_DEM_STEPS = 2000
-_HEADING_TO_TILT_ERROR = 3.0
+HEADING_TO_TILT_ERROR = 3.0
 """A compass is that much worse than an accelerometer."""
 _FOCAL_ERROR = 0.02
-_RADIUS_90 = (
+_RADIUS_95 = (
     (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0),
-    (1.645, 1.658, 1.700, 1.738, 1.792, 1.863, 1.948, 2.043, 2.146),
+    (1.960, 1.970, 2.005, 2.036, 2.081, 2.146, 2.230, 2.332, 2.448),
 )
-"""For a normal error ellipse: its axes' ratio, and the radius that holds 90%, in long axes."""
+"""For a normal error ellipse: its axes' ratio, and the radius that holds 95%, in long axes.
+Real errors have longer tails, and the promise is 90%."""
 
 
 def is_fix(lat: float, lon: float) -> bool:
@@ -44,7 +45,7 @@ class Place:
     lat: float
     lon: float
     error_m: float
-    """The radius that holds 90% of true positions."""
+    """The radius that holds at least 90% of true positions."""
 
 
 @dataclass(frozen=True)
@@ -160,13 +161,13 @@ class View:
         moves = np.vstack(
             [
                 np.diag([pose.horizontal_error_m, pose.horizontal_error_m, height_error_m]),
-                np.cross(np.diag([1, 1, _HEADING_TO_TILT_ERROR]) * tilt_rad, sight),
+                np.cross(np.diag([1, 1, HEADING_TO_TILT_ERROR]) * tilt_rad, sight),
                 _FOCAL_ERROR * (sight - self._rotation[:, 0] * depth_m),
             ]
         )
         on_ground = moves[:, :2] - np.outer(moves[:, 2], ray[:2] / ray[2])
         long_m, short_m = np.linalg.svd(on_ground, compute_uv=False)
-        return float(long_m * np.interp(short_m / long_m, *_RADIUS_90))
+        return float(long_m * np.interp(short_m / long_m, *_RADIUS_95))
 
 
 def _area_m2(outline: Floats) -> float | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +28,7 @@ _EARTH_M = (-500.0, 9000.0)
 _METRES_PER_UNIT = {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200 / 3937}
 
 _LEVEL_ERROR_M = 2.0
-_DEM_ERROR_M = 1.0
+DEM_ERROR_M = 1.0
 _UNKNOWN_CANOPY_ERROR_M = 1.5
 
 
@@ -176,7 +176,17 @@ class Surface:
         at_home_m = dem.height_m(home.lat, home.lon) if dem else None
         if at_home_m is None:
             return cls(home.alt_amsl_m, canopy_height_m)
-        return cls(home.alt_amsl_m, canopy_height_m, _DEM_ERROR_M, dem, home.alt_amsl_m - at_home_m)
+        return cls(home.alt_amsl_m, canopy_height_m, DEM_ERROR_M, dem, home.alt_amsl_m - at_home_m)
+
+    def ranged(self, seen_amsl_m: float | None) -> Surface:
+        """A level surface, moved just enough to agree with what a rangefinder saw below.
+
+        Its beam may end anywhere from the soil to the top of the crop.
+        """
+        if seen_amsl_m is None or self.dem:
+            return self
+        lowest_m = seen_amsl_m - (self.canopy_height_m or 0.0)
+        return replace(self, ground_amsl_m=min(max(self.ground_amsl_m, lowest_m), seen_amsl_m))
 
     @property
     def level_top_m(self) -> float:

@@ -119,7 +119,7 @@ class ClockSync:
         """When a camera's message that arrived at `at_s` was stamped, free of the link's jitter.
 
         Each of the camera's messages gives the offset of its clock, wrong by that message's own
-        delay. Their median is wrong by much less.
+        delay. Their average is wrong by much less.
         """
         filed = self._camera_stamps.near(timing.sent_s, 300.0)
         stamps = [stamp for _, batch in filed for stamp in batch]
@@ -142,7 +142,9 @@ class ClockSync:
         slack_s = 3 * timing.jitter_s + 0.1
         if spread_s > slack_s or not timing.sent_s - 60 < boot_s < timing.latest_s + slack_s:
             return by_arrival
-        noise_s = 1.5 * max(spread_s, timing.jitter_s) / math.sqrt(len(estimates_s))
+        usual_s = [each for each in estimates_s if abs(each - boot_s) <= 2 * slack_s]
+        boot_s = statistics.fmean(usual_s)
+        noise_s = max(spread_s, timing.jitter_s) / math.sqrt(len(usual_s))
         return BootTime(boot_s, math.hypot(noise_s, error_s * timing.rate))
 
     def _timing(self, station_s: float) -> _Timing | None:

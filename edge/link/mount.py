@@ -78,6 +78,11 @@ class Mount:
             return None
         return _between(before, after, span.share, span.length_s, time_error_s)
 
+    def upright_share(self, boot_s: float) -> float | None:
+        """The cosine of the airframe's tilt."""
+        airframe = self._airframe(boot_s)
+        return math.cos(airframe.roll_rad) * math.cos(airframe.pitch_rad) if airframe else None
+
     def _best_reports(self) -> Track[_Report | None] | None:
         heard = (track for track in self._reports.values() if track.times_s)
         return None if self._settings.mount == "fixed" else next(heard, None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import math
+import statistics
 import threading
 from typing import NamedTuple
 
@@ -21,8 +22,10 @@ _REBOOT_STEP_S = 10.0
 """A smaller step back of the boot clock is a message that was overtaken on the way."""
 _SILENCE_S = 5.0
 _GPS_REACH_S = 5.0
+_RANGE_REACH_S = 1.0
 _ACCELERATION_M_S2 = 2.0
 _LAG_ERROR = 0.2
+_INVALID_SIGNAL = 1
 _STAMPED = ("GLOBAL_POSITION_INT", "ATTITUDE")
 _CAMERA_STAMPED = ("CAMERA_IMAGE_CAPTURED", "CAMERA_CAPTURE_STATUS")
 
@@ -58,7 +61,17 @@ class _Stretch:
         self.clock = ClockSync(keep_s)
         self.mount = Mount(settings, keep_s)
         self.fixes: Track[_Fix] = Track(keep_s)
+        self.ranges_m: Track[float] = Track(keep_s)
         self.gps: Track[_GpsError | None] = Track(keep_s)
+
+    def ranged_altitude(self, boot_s: float) -> float | None:
+        altitudes_m = []
+        for at_s, range_m in self.ranges_m.near(boot_s, _RANGE_REACH_S):
+            # The beam follows the airframe, so a tilt lengthens it.
+            span, upright = self.fixes.around(at_s, MAX_GAP_S), self.mount.upright_share(at_s)
+            if span and upright:
+                altitudes_m.append(_interpolate(span).position.alt_amsl_m - range_m * upright)
+        return statistics.median(altitudes_m) if altitudes_m else None
 
     def holds(self, boot_s: float) -> bool:
         """False for the first stamps after a reboot, which come before position is sent again."""
@@ -115,6 +128,12 @@ class PoseHistory:
         """The launch point's altitude, on the same scale as the pose's."""
         fix = self._fix_at(exposure)
         return fix.home_amsl_m if fix else None
+
+    def ranged_altitude_at(self, exposure: Exposure) -> float | None:
+        """The altitude of whatever a rangefinder saw below the aircraft, for `Surface.ranged`."""
+        with self._lock:
+            found = self._find(exposure)
+            return found[0].ranged_altitude(found[1].boot_s) if found else None
 
     def settled(self, exposure: Exposure) -> bool:
         """Whether waiting for more telemetry can no longer bring a pose."""
@@ -174,10 +193,12 @@ class PoseHistory:
             kept = [old for old in self._stretches if at_s - old.last_at_s < self._keep_s]
             self._stretches = [*kept, stretch]
         stretch.last_at_s, stretch.last_boot_s = at_s, max(boot_s, stretch.last_boot_s)
-        stretch.clock.note_arrival(boot_s, at_s)
         if received.kind == "ATTITUDE":
             stretch.mount.note_attitude(boot_s, message)
-        elif is_fix(message.lat / 1e7, message.lon / 1e7):
+            return
+        # One stream only: of two messages with one stamp, the quicker would hide the slower.
+        stretch.clock.note_arrival(boot_s, at_s)
+        if is_fix(message.lat / 1e7, message.lon / 1e7):
             stretch.fixes.add(boot_s, _read_fix(message))
 
     def _note_other(self, stretch: _Stretch, kind: str, received: Received) -> None:
@@ -200,6 +221,13 @@ class PoseHistory:
                 stretch.clock.note_camera_stamp(camera, message.time_boot_ms / 1000, at_s)
         elif kind == "GPS_RAW_INT":
             stretch.gps.add(stretch.last_boot_s, _read_gps_error(message))
+        elif kind == "DISTANCE_SENSOR":
+            if (
+                message.orientation == mav.MAV_SENSOR_ROTATION_PITCH_270
+                and message.min_distance < message.current_distance < message.max_distance
+                and message.signal_quality != _INVALID_SIGNAL
+            ):
+                stretch.ranges_m.add(stretch.last_boot_s, message.current_distance / 100)
         elif kind == "SYSTEM_TIME" and message.time_unix_usec:
             boot_s = message.time_boot_ms / 1000
             if stretch.holds(boot_s):

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta, timezone
 
 from edge.frames.card.tags import Tags
 from edge.geo.lens import fit_lens, lens_from_sensor, lens_from_settings
-from edge.geo.projection import is_fix
+from edge.geo.projection import HEADING_TO_TILT_ERROR, is_fix
 from edge.geo.rotation import compose, from_degrees
 from edge.records import CameraPose, LatLon, Lens, Position, Quaternion
 from edge.settings.geotag import GeotagSettings
@@ -20,7 +20,7 @@ _DJI_RTK_FIXED = 50
 _PLAIN_GPS_ERROR_M = 2.5
 _BAROMETER_ERROR_M = 1.0
 _RTK_ERROR_M = 0.1
-_AIRFRAME_ERROR_DEG = 5.0
+_AIRFRAME_ERROR_DEG = 3.0
 """A camera with no gimbal, on a wing in gusts, tagged with the attitude at its trigger."""
 
 
@@ -33,6 +33,8 @@ class Shot:
     launch_amsl_m: float | None = None
     """The launch point's altitude, on the same scale as the pose's."""
     launch: LatLon | None = None
+    ranged_amsl_m: float | None = None
+    """The altitude of what a rangefinder saw below."""
     surveyed: bool = False
     """Whether altitudes are from RTK, and so on a real datum."""
     taken_at: datetime | None = None
@@ -89,9 +91,14 @@ def _degrees(tags: Tags, name: str, hemispheres: str) -> float | None:
 
 def _attitude(tags: Tags, settings: GeotagSettings) -> tuple[Quaternion, float] | None:
     """The camera's own angles, never the aircraft's when a gimbal lies between."""
-    for pattern in ("dji:Gimbal{}Degree", "parrot:Camera{}Degree"):
-        if turn := _turn(tags, *map(pattern.format, ("Roll", "Pitch", "Yaw"))):
-            return turn, settings.angle_error_deg
+    if turn := _turn(tags, "dji:GimbalRollDegree", "dji:GimbalPitchDegree", "dji:GimbalYawDegree"):
+        # Most DJI gimbals follow the nose, and a yaw that does not may have drifted. Some models
+        # write straight down with both roll and yaw turned by 180 degrees.
+        yaws = tags.numbers("dji:GimbalYawDegree") + tags.numbers("dji:FlightYawDegree")
+        doubt_deg = abs(math.remainder(yaws[0] - yaws[-1], 180)) / 2 / HEADING_TO_TILT_ERROR
+        return turn, math.hypot(settings.angle_error_deg, doubt_deg)
+    if turn := _turn(tags, *(f"parrot:Camera{axis}Degree" for axis in ("Roll", "Pitch", "Yaw"))):
+        return turn, settings.angle_error_deg
     # In these, zero angles look straight down with the top of the picture ahead.
     for names in (
         ("sensefly:RollAngle", "sensefly:PitchAngle", "sensefly:Heading"),
