@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from edge.records import Box
 
@@ -13,14 +13,16 @@ _BOX_COLOUR = (255, 0, 255)
 
 
 def draw_snapshot(photo: Path, boxes: Iterable[Box]) -> bytes:
+    """The boxes are in the sensor's pixels, so the picture is turned upright last."""
     with Image.open(photo) as original:
-        width_px = original.width
+        longest_px = max(original.size)
         original.draft("RGB", (LONGEST_SIDE_PX, LONGEST_SIDE_PX))
         small = original.convert("RGB")
     small.thumbnail((LONGEST_SIDE_PX, LONGEST_SIDE_PX))
+    scale = max(small.size) / longest_px
     pen = ImageDraw.Draw(small)
     for box in boxes:
-        pen.rectangle([side * small.width / width_px for side in box], outline=_BOX_COLOUR, width=3)
+        pen.rectangle([side * scale for side in box], outline=_BOX_COLOUR, width=3)
     jpeg = io.BytesIO()
-    small.save(jpeg, "JPEG", quality=80)
+    ImageOps.exif_transpose(small).save(jpeg, "JPEG", quality=80)
     return jpeg.getvalue()
