@@ -1,1 +1,6 @@
 """The ground-station daemon and the `cropscout` command."""
+
+import os
+
+# ONNX Runtime reports usage to its makers unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

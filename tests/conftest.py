@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import edge  # noqa: F401  Turns off ONNX Runtime telemetry before a test imports it.
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -56,11 +56,12 @@ class Link:
         self.address = Address(settings.system_id, mav.MAV_COMP_ID_ONBOARD_COMPUTER)
         self.autopilot: Address | None = None
         self.error: str | None = None
+        self.sends_heartbeats = True
         self.closed = threading.Event()
         self._settings = settings
         self._tap = tap
         self._signing = Signing(settings.signing_key_file)
-        self._encoder = self._signing.codec(self.address)
+        self._encoders: dict[Address, Message] = {}
         self._decoders: dict[Peer | None, Message] = {}
         self._transport: Transport | None = None
         self._send_lock = threading.Lock()
@@ -97,14 +98,18 @@ class Link:
         """The IP address that a component's heartbeats come from."""
         return self._hosts.get(component)
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Message, sender: Address | None = None) -> None:
         """Send once. Like a radio, a broken link loses the message."""
         with self._send_lock:
             if self._transport is None:
                 return
-            self._signing.advance(self._encoder)
-            packet = message.pack(self._encoder)
-            self._encoder.seq = (self._encoder.seq + 1) % 256
+            sender = sender or self.address
+            if sender not in self._encoders:
+                self._encoders[sender] = self._signing.codec(sender)
+            encoder = self._encoders[sender]
+            self._signing.advance(encoder)
+            packet = message.pack(encoder)
+            encoder.seq = (encoder.seq + 1) % 256
             self._tap(Received(station_s(), message))
             with contextlib.suppress(OSError):  # The reader notices, and reconnects.
                 self._transport.write(packet)
@@ -142,7 +147,7 @@ class Link:
                 if data:
                     self.error = None
                     self._dispatch(data, peer)
-                if station_s() >= heartbeat_due_s:
+                if self.sends_heartbeats and station_s() >= heartbeat_due_s:
                     heartbeat_due_s = station_s() + 1.0
                     self._send_heartbeat()
         finally:

@@ -23,7 +23,7 @@ class LinkSettings(Section):
     address: str = "udpin:127.0.0.1:14551"
     """udpin:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or /dev/PORT,BAUD."""
     system_id: int = Field(250, ge=1, le=254)
-    """The station's MAVLink id. It must differ from the aircraft's and the pilot's station's."""
+    """The station's MAVLink id. It must differ from that of the pilot's own station."""
     vehicle_id: int | None = Field(None, ge=1, le=255)
     """The aircraft's MAVLink id. By default, the first autopilot heard."""
     signing_key_file: SettingsPath | None = None

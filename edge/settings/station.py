@@ -4,6 +4,7 @@ import platformdirs
 from pydantic import Field
 
 from edge.settings.camera import CameraSettings
+from edge.settings.flight import FlightSettings
 from edge.settings.geotag import GeotagSettings
 from edge.settings.link import LinkSettings
 from edge.settings.mqtt import MqttSettings
@@ -22,7 +23,10 @@ class Settings(Section):
         default_factory=lambda: platformdirs.user_cache_path("cropscout")
     )
     """Where prepared models and TensorRT engines are kept."""
+    simulated: bool = False
+    """Mark all records as simulated. A simulator that shows itself is marked regardless."""
     link: LinkSettings = LinkSettings()
+    flight: FlightSettings = FlightSettings()
     camera: CameraSettings = CameraSettings()
     geotag: GeotagSettings = GeotagSettings()
     vision: VisionSettings = VisionSettings()
