@@ -10,12 +10,16 @@ import onnxruntime
 
 from edge.vision.backends.graph import Tensors
 
+MAX_THREADS = 8
+
 
 class CpuGraph:
     backend = "onnxruntime"
 
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
+        # Left to choose, ONNX Runtime pins threads to cores that a power mode may have turned off.
+        options.intra_op_num_threads = min(os.cpu_count() or 1, MAX_THREADS)
         # Spinning threads would take the cores that the MAVLink loop needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.inter_op.allow_spinning", "0")

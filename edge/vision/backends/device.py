@@ -1,0 +1,80 @@
+"""The few CUDA runtime calls that running an engine needs."""
+
+import ctypes
+import weakref
+from contextlib import ExitStack
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.vision.backends.graph import BackendError, TensorSpec
+
+
+class Device:
+    """The first GPU, reached through `cuda.bindings.runtime`."""
+
+    def __init__(self, cudart: ModuleType) -> None:
+        self.cudart = cudart
+        if self.call("cudaGetDeviceCount") == 0:
+            raise BackendError("CUDA finds no GPU")
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        status, *values = getattr(self.cudart, function)(*arguments)
+        if status != self.cudart.cudaError_t.cudaSuccess:
+            raise BackendError(f"{function} failed with {status.name}")
+        return values[0] if values else None
+
+    def identity(self) -> list[str]:
+        """What an engine built here depends on."""
+        gpu = self.call("cudaGetDeviceProperties", 0)
+        return [
+            repr(gpu.name),
+            f"compute capability {gpu.major}.{gpu.minor}",
+            f"driver {self.call('cudaDriverGetVersion')}",
+            f"runtime {self.call('cudaRuntimeGetVersion')}",
+        ]
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """One tensor's device memory, with a pinned staging array on the host."""
+
+    host: NDArray[Any]
+    device_address: int
+
+
+class Stream:
+    """A CUDA stream and the memory used on it, all freed when the stream is dropped."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._cleanup = ExitStack()
+        weakref.finalize(self, self._cleanup.close)
+        self.handle = device.call("cudaStreamCreate")
+        self._cleanup.callback(device.cudart.cudaStreamDestroy, self.handle)
+
+    def allocate(self, spec: TensorSpec) -> Buffer:
+        size_bytes = int(np.prod(spec.shape)) * spec.dtype.itemsize
+        host_address = self._device.call("cudaMallocHost", size_bytes)
+        self._cleanup.callback(self._device.cudart.cudaFreeHost, host_address)
+        device_address = self._device.call("cudaMalloc", size_bytes)
+        self._cleanup.callback(self._device.cudart.cudaFree, device_address)
+        memory = (ctypes.c_byte * size_bytes).from_address(int(host_address))
+        return Buffer(np.frombuffer(memory, spec.dtype).reshape(spec.shape), int(device_address))
+
+    def upload(self, buffer: Buffer) -> None:
+        kind = self._device.cudart.cudaMemcpyKind.cudaMemcpyHostToDevice
+        self._copy(buffer.device_address, buffer.host.ctypes.data, buffer.host.nbytes, kind)
+
+    def download(self, buffer: Buffer) -> None:
+        kind = self._device.cudart.cudaMemcpyKind.cudaMemcpyDeviceToHost
+        self._copy(buffer.host.ctypes.data, buffer.device_address, buffer.host.nbytes, kind)
+
+    def wait(self) -> None:
+        self._device.call("cudaStreamSynchronize", self.handle)
+
+    def _copy(self, target: int, source: int, size_bytes: int, kind: Any) -> None:
+        self._device.call("cudaMemcpyAsync", target, source, size_bytes, kind, self.handle)
