@@ -62,7 +62,7 @@ def subscribe(
     client = Client(CallbackAPIVersion.VERSION2)
     client.on_connect = lambda client, *_: client.subscribe(topic, qos=1)
     client.on_subscribe = lambda *_: subscribed.set()
-    client.on_message = lambda _client, _data, message: on_message(message.topic, message.payload)
+    client.on_message = lambda _client, _data, got: on_message(got.topic, bytes(got.payload))
     client.connect(HOST, port)
     thread = threading.Thread(target=client.loop_forever, name="subscriber", daemon=True)
     thread.start()

@@ -36,6 +36,8 @@ class Publisher:
     def __init__(self, settings: MqttSettings, station: str, store: Store) -> None:
         self.connected = False
         self.outages = 0
+        self.problem: str | None = None
+        """Why the broker is out of reach now. The log has only an outage's first cause."""
         self._broker = Broker.of(settings)
         self._station = station
         self._store = store
@@ -107,10 +109,11 @@ class Publisher:
                 with closing(Connection(self._broker, f"cropscout-{self._station}", will)) as link:
                     self._serve(link)
             except OSError as error:
-                if (self.connected or not self.outages) and not self._stopping.is_set():
+                if self.problem is None and not self._stopping.is_set():
                     log.warning("No MQTT broker at %s: %s. Alerts are kept.", address, error)
                     self.outages += 1
                     retry_s = RETRY_S[0]
+                self.problem = str(error)
             finally:
                 self.connected = False
             self._stopping.wait(retry_s)
@@ -123,7 +126,7 @@ class Publisher:
         with self._lock:
             # A restarted broker may have forgotten what it retained.
             self._due = dict(self._retained)
-            self.connected = True
+            self.connected, self.problem = True, None
         self._fresh_after = None
         if self.outages:
             log.info("The MQTT broker is back.")

@@ -24,10 +24,12 @@ def test_a_refused_password_is_one_outage_and_is_never_logged(store, tmp_path, c
         with Publisher(settings, "barn", store) as publisher:
             wait_until(lambda: broker.log().count("not authorised") >= 3)
             assert (publisher.connected, store.outbox.depth()) == (False, 1)
+            assert "refused the login" in publisher.problem
             broker.stop()
             subprocess.run(["mosquitto_passwd", "-b", passwords, "barn", SECRET], check=True)
             broker.start()
             wait_until(lambda: store.outbox.depth() == 0)
+            assert publisher.problem is None
         assert caplog.text.count("refused the login") == publisher.outages == 1
         inline = MqttSettings(port=broker.port, username="barn", password=SECRET)
         with Publisher(inline, "barn", store) as publisher:
