@@ -16,6 +16,7 @@ from shapely import LineString, MultiPolygon, Point, Polygon
 from shapely.geometry.base import BaseGeometry
 
 from edge.errors import UserError
+from edge.geo.local import reproject
 from edge.geo.projection import WGS84
 
 log = logging.getLogger(__name__)
@@ -150,7 +151,7 @@ def _into_wgs84(path: Path, document: Any, shapes: list[BaseGeometry]) -> list[B
         raise UserError(
             f"{path} names an unknown coordinate system. Export it in WGS 84 (EPSG:4326)."
         ) from error
-    return [shapely.transform(shape, to_wgs84.transform, interleaved=False) for shape in shapes]
+    return [reproject(shape, to_wgs84.transform) for shape in shapes]
 
 
 def _check_degrees(path: Path, positions: Any) -> None:

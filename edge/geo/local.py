@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+import numpy as np
 import pyproj
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -38,9 +40,12 @@ class LocalFrame:
         return LatLon(lat, lon)
 
     def shape_to_xy(self, shape: Shape) -> Shape:
-        return shapely.transform(shape, self._projection, interleaved=False)
+        return reproject(shape, self._projection)
 
     def shape_to_lonlat(self, shape: Shape) -> Shape:
-        return shapely.transform(
-            shape, lambda x, y: self._projection(x, y, inverse=True), interleaved=False
-        )
+        return reproject(shape, lambda x, y: self._projection(x, y, inverse=True))
+
+
+def reproject(shape: Shape, move: Callable[[Any, Any], tuple[Any, Any]]) -> Shape:
+    """`move` takes and returns arrays of x and of y, as pyproj does."""
+    return shapely.transform(shape, lambda xy: np.column_stack(move(xy[:, 0], xy[:, 1])))

@@ -49,7 +49,7 @@ def degrees_between(one: Quaternion, other: Quaternion) -> float:
 def as_matrix(rotation: Quaternion) -> NDArray[np.float64]:
     w, x, y, z = rotation
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]], float)
-    return np.eye(3) + 2 * w * cross + 2 * cross @ cross
+    return np.asarray(np.eye(3) + 2 * w * cross + 2 * cross @ cross)
 
 
 def _dot(one: Quaternion, other: Quaternion) -> float:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from shapely.geometry.base import BaseGeometry
 
 from edge.errors import UserError
-from edge.geo.local import LocalFrame
+from edge.geo.local import LocalFrame, reproject
 from edge.records import Field, Position
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Dem:
 
     def highest_m(self, shape_lonlat: BaseGeometry) -> float | None:
         """The highest of all cells that a shape touches. None if any of them is unknown."""
-        shape = shapely.transform(shape_lonlat, self._cells, interleaved=False)
+        shape = reproject(shape_lonlat, self._cells)
         left, top, right, bottom = shape.bounds
         n_rows, n_columns = self._heights_m.shape
         if not (left >= 0 and top >= 0 and right < n_columns and bottom < n_rows):

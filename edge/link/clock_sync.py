@@ -101,18 +101,21 @@ class ClockSync:
     def _at(self, station_s: float, error_s: float, timing: _Timing) -> BootTime:
         trips = self._round_trips.near(timing.sent_s, _ROUND_TRIP_REACH_S * max(1, timing.rate))
         if not trips:
-            unseen_s = _UNSEEN_DELAY_S * timing.rate
-            return BootTime(timing.latest_s + unseen_s, math.hypot(error_s * timing.rate, unseen_s))
+            error_s = math.hypot(error_s * timing.rate, _UNSEEN_DELAY_S)
+            return BootTime(timing.latest_s + _UNSEEN_DELAY_S, error_s)
         # The quickest round trips leave the least room for one leg to be longer than the other.
         trips.sort(key=lambda trip: trip[1][1] - trip[1][0])
         best = trips[: math.ceil(len(trips) / 4)]
-        times_s = [
-            boot_s + timing.rate * (station_s - (sent_s + back_s) / 2)
+        # They only measure the link's least delay. Carrying an old trip's offset forward would
+        # multiply any error of the rate.
+        least_delay_s = statistics.median(
+            boot_s - float(self._sent_s((sent_s + back_s) / 2, timing.rate).max())
             for boot_s, (sent_s, back_s) in best
-        ]
+        )
         sent_s, back_s = best[0][1]
         return BootTime(
-            statistics.median(times_s), timing.rate * math.hypot(error_s, (back_s - sent_s) / 4)
+            timing.latest_s + max(0.0, least_delay_s),
+            timing.rate * math.hypot(error_s, (back_s - sent_s) / 4),
         )
 
     def _announced(self, at_s: float, error_s: float, timing: _Timing) -> BootTime | None:
@@ -126,7 +129,7 @@ class ClockSync:
         own = next((stamp for stamp in stamps if stamp[0] == at_s), None)
         if own is None:
             return None
-        by_arrival = BootTime(timing.sent_s, math.hypot(timing.jitter_s, error_s * timing.rate))
+        by_arrival = BootTime(timing.sent_s, math.hypot(timing.jitter_s, error_s))
         others = {stamp[2]: stamp for stamp in reversed(stamps) if stamp[1] == own[1]}
         nearest = sorted(others.values(), key=lambda stamp: abs(stamp[0] - at_s))
         estimates_s = [
@@ -145,7 +148,7 @@ class ClockSync:
         usual_s = [each for each in estimates_s if abs(each - boot_s) <= 2 * slack_s]
         boot_s = statistics.fmean(usual_s)
         noise_s = max(spread_s, timing.jitter_s) / math.sqrt(len(usual_s))
-        return BootTime(boot_s, math.hypot(noise_s, error_s * timing.rate))
+        return BootTime(boot_s, math.hypot(noise_s, error_s))
 
     def _timing(self, station_s: float) -> _Timing | None:
         boots_s, arrivals_s = self._window(station_s, _FIT_ARRIVALS)

@@ -98,7 +98,10 @@ class PoseHistory:
                 self._note_other(self._stretches[-1], kind, received)
 
     def pose_at(self, exposure: Exposure) -> CameraPose | None:
-        """None unless position and attitude were both heard just before and just after."""
+        """None unless position and attitude were both heard just before and just after.
+
+        Without a GPS fix the pose is at 0, 0, which gives a frame its GSD and no position.
+        """
         with self._lock:
             found = self._find(exposure)
             if found is None:
@@ -107,9 +110,12 @@ class PoseHistory:
             pointing = stretch.mount.pointing(boot_s, error_s)
             report = stretch.gps.nearest(boot_s, _GPS_REACH_S)
         gps = report[1] if report else _PLAIN_GPS
-        if pointing is None or gps is None:
+        if pointing is None:
             return None
         fix = _interpolate(span)
+        if gps is None:
+            nowhere = Position(0.0, 0.0, fix.position.alt_amsl_m)
+            fix, gps = fix._replace(position=nowhere), _PLAIN_GPS
         bend_m = _ACCELERATION_M_S2 * span.length_s**2 / 2 * span.share * (1 - span.share)
         return CameraPose(
             fix.position,

@@ -13,7 +13,7 @@ from edge.errors import UserError
 from edge.frames.card.pairing import pair_by_rhythm
 from edge.frames.card.shot import Shot, camera_clock_s
 from edge.frames.card.tags import read_tags
-from edge.geo.projection import is_fix
+from edge.geo.projection import WGS84, is_fix
 from edge.link.mavlink import Received, is_autopilot_heartbeat, mav
 from edge.link.poses import PoseHistory
 from edge.link.tlog import read_tlog
@@ -22,7 +22,8 @@ from edge.settings.geotag import GeotagSettings
 
 log = logging.getLogger(__name__)
 
-_REPORT_ERROR_S = 0.05
+_REPORT_ERROR_S = 0.2
+_SAME_PLACE_M = 30.0
 
 
 class LoggedFlight:
@@ -49,16 +50,20 @@ class LoggedFlight:
         pose = self._poses.pose_at(exposure) if exposure else None
         if exposure is None or pose is None:
             return shot
+        lat, lon, _ = pose.position
+        if shot.camera and WGS84.inv(lon, lat, *shot.camera[::-1])[2] > _SAME_PLACE_M:
+            log.warning("%s was not taken where the log says. Its own tags are used.", photo)
+            return shot
         homes = bisect.bisect(self._homes, exposure.station_s, key=lambda home: home[0])
         return replace(
             shot,
-            camera=LatLon(*pose.position[:2]),
+            camera=LatLon(lat, lon) if is_fix(lat, lon) else shot.camera,
             pose=pose,
             launch_amsl_m=self._poses.home_altitude_at(exposure),
             launch=self._homes[homes - 1][1] if homes else None,
             ranged_amsl_m=self._poses.ranged_altitude_at(exposure),
             surveyed=False,
-            taken_at=datetime.fromtimestamp(exposure.utc_s or exposure.station_s, timezone.utc),
+            taken_at=datetime.fromtimestamp(exposure.station_s, timezone.utc),
         )
 
     def _read(self, tlog: Path, vehicle_id: int | None) -> list[Exposure]:
@@ -95,7 +100,8 @@ def _trigger(received: Received) -> tuple[object, Exposure] | None:
     if received.kind != "CAMERA_IMAGE_CAPTURED" or message.capture_result != 1:
         return None
     if received.sender.component == mav.MAV_COMP_ID_AUTOPILOT1:
-        exposure = replace(exposure, boot_s=message.time_boot_ms / 1000)
+        utc_s = message.time_utc / 1e6 or None
+        exposure = replace(exposure, boot_s=message.time_boot_ms / 1000, utc_s=utc_s)
     return (message.image_index, message.time_utc or message.time_boot_ms), exposure
 
 
@@ -108,15 +114,8 @@ def _pair(photos: list[Path], triggers: list[Exposure]) -> dict[Path, Exposure]:
 
 
 def _steady_times_s(triggers: list[Exposure]) -> list[float]:
-    """The triggers' times on the autopilot's clocks where they serve, since a radio delays some."""
+    """The triggers' times on the autopilot's UTC if all have it, since a radio delays some."""
     utcs_s = [each.utc_s for each in triggers if each.utc_s is not None]
-    boots_s = [each.boot_s for each in triggers if each.boot_s is not None]
     if len(utcs_s) == len(triggers):
         return utcs_s
-    if len(boots_s) == len(triggers):
-        offsets_s = [
-            each.station_s - boot_s for each, boot_s in zip(triggers, boots_s, strict=True)
-        ]
-        if max(offsets_s) - min(offsets_s) < 10:  # Else it rebooted.
-            return boots_s
     return [each.station_s for each in triggers]

@@ -18,7 +18,8 @@ TOLERANCE_S = 0.7
 """Half of the whole second that EXIF rounds to, and a little for uneven shutter lag."""
 _STEP_S = 0.1
 _MIN_PAIRS = 3
-_MIN_EXPLAINED = 0.7
+_ODDS = 1000
+_MAX_MARGIN = 5
 _MAX_TRIES = 1000
 _MAX_SPAN_S = 24 * 3600
 
@@ -45,7 +46,7 @@ def pair_by_rhythm(photos_s: Sequence[float], triggers_s: Sequence[float]) -> Pa
     fits: list[tuple[int, float, Pairs]] = []
     best = 0
     for most, offset_s in _likely_offsets(photos, triggers):
-        if most < best - _margin(min(len(photos), len(triggers)) - best):
+        if most <= best - _MAX_MARGIN:
             break
         early, late = _match(photos + offset_s, triggers)
         fits.append((len(early), offset_s, dict(early.items() & late.items())))
@@ -57,12 +58,15 @@ def _choose(fits: list[tuple[int, float, Pairs]], photos: Floats, triggers: Floa
     best, offset_s, pairs = max(fits, key=lambda fit: fit[0])
     in_flight = int(np.sum(abs(photos + offset_s - triggers[-1] / 2) < triggers[-1] / 2 + 1))
     possible = min(len(photos), len(triggers))
-    if best < max(_MIN_PAIRS, _MIN_EXPLAINED * in_flight, possible / 2):
+    # The closer the triggers, the more of any other flight's photos would fit them too.
+    by_chance = 2 * TOLERANCE_S / max(float(np.median(np.diff(triggers))), 2 * TOLERANCE_S)
+    least_share = np.clip(0.6 + 0.4 * by_chance, 0.7, 0.97)
+    if best < max(_MIN_PAIRS, least_share * in_flight, possible / 2):
         raise UserError(
             f"Only {best} of {len(photos)} photos fit the rhythm of the log's {len(triggers)} "
             "triggers. Give the log of the flight that took them."
         )
-    needed = 1 if best == possible else _margin(in_flight - best)
+    needed = 1 if best == possible else _margin(best, in_flight, len(triggers))
     # A pair stands only if no fit that is nearly as good gives the photo another trigger.
     for count, _, rival in fits:
         if count > best - needed:
@@ -76,9 +80,13 @@ def _choose(fits: list[tuple[int, float, Pairs]], photos: Floats, triggers: Floa
     return pairs
 
 
-def _margin(unexplained: int) -> float:
-    """By how many pairs one fit may beat another through luck."""
-    return 2 + math.sqrt(max(0, unexplained))
+def _margin(pairs: int, photos: int, triggers: int) -> float:
+    """How many more pairs make one fit `_ODDS` times as likely as another.
+
+    Each pair fewer needs one more lost report and one more missing photo.
+    """
+    lost, missing = ((max(0, count - pairs) + 1) / (count + 2) for count in (photos, triggers))
+    return min(_MAX_MARGIN, math.log(_ODDS) / -math.log(lost * missing))
 
 
 def _likely_offsets(photos: Floats, triggers: Floats) -> list[tuple[int, float]]:
