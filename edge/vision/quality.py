@@ -1,6 +1,7 @@
 """The quality gate: is a frame sharp and well enough exposed to be judged?"""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -110,7 +111,7 @@ def _core(patches: Levels, x: int, y: int) -> Levels:
     return patches.reshape(-1, _PATCH_PX, _PATCH_PX)[:, start + y : end + y, start + x : end + x]
 
 
-def _strongest(differences: Levels) -> float:
+def _strongest(differences: NDArray[np.floating[Any]]) -> float:
     """The mean peak of the strongest tenth of the patches, so that one glint cannot decide."""
     peaks = np.sort(np.abs(differences).max(axis=(1, 2)))
     return float(peaks[-max(3, len(peaks) // 10) :].mean())

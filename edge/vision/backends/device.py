@@ -22,7 +22,10 @@ class Device:
             raise BackendError("CUDA finds no GPU")
 
     def call(self, function: str, *arguments: Any) -> Any:
-        status, *values = getattr(self.cudart, function)(*arguments)
+        try:
+            status, *values = getattr(self.cudart, function)(*arguments)
+        except RuntimeError as error:  # how JetPack 6's bindings report a missing driver
+            raise BackendError(f"{function} failed: {error}") from error
         if status != self.cudart.cudaError_t.cudaSuccess:
             raise BackendError(f"{function} failed with {status.name}")
         return values[0] if values else None
@@ -63,7 +66,8 @@ class Stream:
         device_address = self._device.call("cudaMalloc", size_bytes)
         self._cleanup.callback(self._device.cudart.cudaFree, device_address)
         memory = (ctypes.c_byte * size_bytes).from_address(int(host_address))
-        return Buffer(np.frombuffer(memory, spec.dtype).reshape(spec.shape), int(device_address))
+        host = np.ctypeslib.as_array(memory).view(spec.dtype).reshape(spec.shape)
+        return Buffer(host, int(device_address))
 
     def upload(self, buffer: Buffer) -> None:
         kind = self._device.cudart.cudaMemcpyKind.cudaMemcpyHostToDevice

@@ -170,6 +170,15 @@ def test_a_fault_in_flight_loses_no_frame(call, gpu, builds, graph_path, cache, 
     assert caplog.text.count("on the CPU") == 1
 
 
+def test_bindings_that_raise_for_a_missing_driver_step_down(gpu, graph_path, cache, caplog):
+    def count_devices():
+        raise RuntimeError("Failed to dlopen libcuda.so.1")
+
+    gpu.cudart.cudaGetDeviceCount = count_devices
+    assert open_graph(graph_path, "auto", cache).backend == "onnxruntime"
+    assert "libcuda.so.1" in caplog.text
+
+
 def test_an_old_tensorrt_is_refused(gpu, graph_path, cache):
     gpu.tensorrt.__version__ = "8.5.2.2"
     with pytest.raises(UserError, match=r"8\.5\.2\.2 is too old"):
