@@ -54,6 +54,9 @@ class SimField:
     def canopy_amsl_m(self) -> float:
         return self.ground_amsl_m + self.canopy_height_m
 
+    def holds(self, xy: XY) -> bool:
+        return bool(shapely.contains_xy(self.boundary_xy, *xy))
+
     def patch_at(self, lat: float, lon: float, margin_m: float = 0.0) -> int | None:
         """The index of the patch that holds a place, or comes within the margin of it."""
         place = self.frame.to_xy(lat, lon)
