@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.support.simulated_mission import mission_errors
 from tests.support.survey_flight import Flight
 from tests.support.tuniu import Tuniu
 
@@ -38,6 +39,13 @@ def main():
     report("orthority, same pose, DSM", tuniu.same_pose_on_dsm())
     report("tags alone, DSM", *tuniu.from_tags(with_dsm=True))
     report("tags alone, level with take-off", *tuniu.from_tags(with_dsm=False))
+    for autopilot, mount in (("ardupilot", "servo"), ("px4", "gimbal"), ("px4", "fixed")):
+        for timing, (errors_m, _) in mission_errors(autopilot, mount).items():
+            report(f"simulator, {autopilot}, {mount}, {timing}", errors_m)
+    noisy = [mission_errors("px4", "gimbal", 1.5, shots=4, seed=seed) for seed in range(30)]
+    for timing in noisy[0]:
+        found = np.concatenate([mission[timing] for mission in noisy], axis=1)
+        report(f"simulator, 1.5 m GPS error, {timing}", *found)
     for name, flight in FLIGHTS.items():
         for mount in ("gimbal", "fixed"):
             report(f"{name}, {mount}", over_seeds(replace(flight, mount=mount), False)[0])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -131,18 +130,21 @@ def _with_options(
 
 
 def _keep_dem(path: Path, field: Field, folder: Path) -> Path:
-    """Check a DEM, and copy it under a name from its content, so that no other is overwritten."""
+    """Check a DEM, and keep the part round the field under a name that no other has."""
     from edge.geo.terrain import Dem
 
-    if Dem.read(path, field).highest_m(field.boundary) is None:
+    dem = Dem.read(path, field)
+    if dem.highest_m(field.boundary) is None:
         raise UserError(
             f"{path} has no heights for part of the field. Give a DEM that covers all of it, "
             "or fill its gaps with gdal_fillnodata."
         )
+    data = dem.as_geotiff()
+    kept = folder.absolute() / f"{hashlib.sha256(data).hexdigest()[:16]}.tif"
     try:
         folder.mkdir(exist_ok=True)
-        kept = folder.absolute() / f"{hashlib.sha256(path.read_bytes()).hexdigest()[:16]}.tif"
-        return Path(shutil.copyfile(path, kept.with_suffix(".part"))).replace(kept)
+        kept.with_suffix(".part").write_bytes(data)
+        return kept.with_suffix(".part").replace(kept)
     except OSError as error:
         raise UserError(
             f"Cannot copy {path} to {folder}: {error.strerror}. Make room, or check the folder."

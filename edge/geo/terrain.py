@@ -25,7 +25,11 @@ MARGIN_M = 500.0
 """How far round a field its DEM is read: the launch point and the way there lie outside it."""
 MAX_CELLS = 50_000_000
 _EARTH_M = (-500.0, 9000.0)
-_METRES_PER_UNIT = {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200 / 3937}
+_METRES_PER_UNIT = {
+    **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1.0),
+    **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
+    "us survey foot": 1200 / 3937,
+}
 
 _LEVEL_ERROR_M = 2.0
 DEM_ERROR_M = 1.0
@@ -38,6 +42,7 @@ class Dem:
     def __init__(self, heights_m: NDArray[np.float32], transform: Affine, crs: Any) -> None:
         """`heights_m` is NaN where unknown, and `transform` takes (column, row) into `crs`."""
         self._heights_m = heights_m
+        self._georeference = {"transform": transform, "crs": crs}
         self._to_cell = tuple(~transform)[:6]
         self._to_crs = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True)
         self.range_m = float(np.nanmin(heights_m)), float(np.nanmax(heights_m))
@@ -59,6 +64,18 @@ class Dem:
             raise UserError(
                 f"Cannot read {path} as a DEM. Check the path, and give a GeoTIFF of heights."
             ) from error
+
+    def as_geotiff(self) -> bytes:
+        """One file that stands alone. The original may lean on .tfw and .aux.xml files."""
+        import rasterio
+
+        rows, columns = self._heights_m.shape
+        profile = {"dtype": "float32", "nodata": math.nan, "compress": "deflate"}
+        with rasterio.MemoryFile() as file:
+            with file.open("GTiff", columns, rows, 1, **profile, **self._georeference) as raster:
+                raster.write(self._heights_m, 1)
+                raster.units = ["m"]
+            return bytes(file.read())
 
     def height_m(self, lat: float, lon: float) -> float | None:
         height_m = float(self.heights_m([lat], [lon])[0])
@@ -141,7 +158,7 @@ def _read_area(path: Path, raster: Any, area: BaseGeometry) -> tuple[NDArray[np.
             "highest of each cell: gdalwarp -tr 1 1 -r max."
         )
     stored = raster.read(1, window=window, masked=True, out_dtype="float32").filled(np.nan)
-    heights_m = (stored * raster.scales[0] + raster.offsets[0]) * _unit_m(raster, crs)
+    heights_m = (stored * raster.scales[0] + raster.offsets[0]) * _unit_m(path, raster, crs)
     # A fill value such as -9999 or -32768 is often left undeclared.
     heights_m[(heights_m < _EARTH_M[0]) | (heights_m > _EARTH_M[1])] = np.nan
     if np.isnan(heights_m).all():
@@ -149,12 +166,20 @@ def _read_area(path: Path, raster: Any, area: BaseGeometry) -> tuple[NDArray[np.
     return heights_m, raster.window_transform(window)
 
 
-def _unit_m(raster: Any, crs: pyproj.CRS) -> float:
-    """The unit of height that the file declares. Without one, heights are in its map's unit."""
-    if band_unit := raster.units[0]:
-        return _METRES_PER_UNIT.get(band_unit.lower(), 1.0)
+def _unit_m(path: Path, raster: Any, crs: pyproj.CRS) -> float:
+    """Feet taken for metres, or the reverse, would fly the aircraft into a slope."""
     last = crs.axis_info[-1]
-    return last.unit_conversion_factor if last.direction == "up" or crs.is_projected else 1.0
+    band_unit = (raster.units[0] or "").lower()
+    if band_unit in _METRES_PER_UNIT:
+        return _METRES_PER_UNIT[band_unit]
+    if last.direction == "up":
+        return last.unit_conversion_factor
+    if not band_unit and (crs.is_geographic or last.unit_conversion_factor == 1):
+        return 1.0
+    raise UserError(
+        f"{path} does not say whether its heights are metres or feet. Declare it with "
+        "gdal_edit -units m, or -units ft."
+    )
 
 
 @dataclass(frozen=True)

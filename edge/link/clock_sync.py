@@ -24,6 +24,8 @@ _ROUND_TRIP_REACH_S = 15.0
 _UNSEEN_DELAY_S = 0.03
 """The least delay of a link, which arrival times alone cannot show."""
 _UTC_REACH_S = 10.0
+_CAMERA_REACH_S = 300.0
+_MAX_SAVING_S = 10.0
 _CAMERA_STAMPS = 25
 _MIN_CAMERA_STAMPS = 3
 
@@ -33,13 +35,23 @@ class BootTime(NamedTuple):
     error_s: float
 
 
+class CameraStamp(NamedTuple):
+    """A message that a camera stamped with its own boot clock."""
+
+    at_s: float
+    camera: int
+    camera_s: float
+    announces: bool
+    """An announcement is stamped at the exposure, and sent only when the picture is saved."""
+
+
 class _Timing(NamedTuple):
     """The link about one moment. Spans are in the autopilot's seconds."""
 
     rate: float
     """Boot seconds per station second. Simulators run at up to 20."""
     sent_s: float
-    """When a message that arrives at that moment was sent, on average."""
+    """When a message that arrives at that moment was most likely sent."""
     latest_s: float
     """When it was sent if it was as quick as the quickest."""
     jitter_s: float
@@ -53,7 +65,7 @@ class ClockSync:
         self._requests: deque[tuple[int, float]] = deque(maxlen=64)
         self._round_trips: Track[tuple[float, float]] = Track(keep_s)
         self._utc: Track[float] = Track(keep_s)
-        self._camera_stamps: Track[list[tuple[float, int, float]]] = Track(keep_s)
+        self._camera_stamps: Track[list[CameraStamp]] = Track(keep_s)
 
     def note_arrival(self, boot_s: float, at_s: float) -> None:
         self._arrivals.add(boot_s, at_s)
@@ -72,15 +84,14 @@ class ClockSync:
     def note_utc(self, boot_s: float, utc_s: float) -> None:
         self._utc.add(boot_s, utc_s)
 
-    def note_camera_stamp(self, camera: int, camera_s: float, at_s: float) -> None:
-        """A message that a camera stamped with its own boot clock."""
+    def note_camera_stamp(self, stamp: CameraStamp) -> None:
         if not self._arrivals.times_s:
             return
         # Filed under the autopilot's latest stamp, to be forgotten with the rest.
         filed_s = self._arrivals.times_s[-1]
         if not self._camera_stamps.reaches(filed_s):
             self._camera_stamps.add(filed_s, [])
-        self._camera_stamps.values[-1].append((at_s, camera, camera_s))
+        self._camera_stamps.values[-1].append(stamp)
 
     def from_utc(self, utc_s: float) -> BootTime | None:
         """The boot time of a moment on the autopilot's UTC, which may be far from ours."""
@@ -124,26 +135,27 @@ class ClockSync:
         Each of the camera's messages gives the offset of its clock, wrong by that message's own
         delay. Their average is wrong by much less.
         """
-        filed = self._camera_stamps.near(timing.sent_s, 300.0)
+        filed = self._camera_stamps.near(timing.sent_s, _CAMERA_REACH_S)
         stamps = [stamp for _, batch in filed for stamp in batch]
-        own = next((stamp for stamp in stamps if stamp[0] == at_s), None)
+        own = next((stamp for stamp in stamps if stamp.at_s == at_s and stamp.announces), None)
         if own is None:
             return None
         by_arrival = BootTime(timing.sent_s, math.hypot(timing.jitter_s, error_s))
-        others = {stamp[2]: stamp for stamp in reversed(stamps) if stamp[1] == own[1]}
-        nearest = sorted(others.values(), key=lambda stamp: abs(stamp[0] - at_s))
-        estimates_s = [
-            float(self._sent_s(arrived_s, timing.rate).mean()) + own[2] - camera_s
-            for arrived_s, _, camera_s in nearest[:_CAMERA_STAMPS]
-        ]
-        if len(estimates_s) < _MIN_CAMERA_STAMPS:
+        first = {stamp.camera_s: stamp for stamp in reversed(stamps) if stamp.camera == own.camera}
+        if len(first) < _MIN_CAMERA_STAMPS or not own.camera_s:
             return by_arrival
+        prompt = [stamp for stamp in first.values() if not stamp.announces] or first.values()
+        estimates_s = [
+            self._likely_sent_s(stamp.at_s, timing.rate) + own.camera_s - stamp.camera_s
+            for stamp in sorted(prompt, key=lambda stamp: abs(stamp.at_s - at_s))[:_CAMERA_STAMPS]
+        ]
         boot_s = statistics.median(estimates_s)
         spread_s = 1.5 * statistics.median(abs(each - boot_s) for each in estimates_s)
         # A clock that stands still, restarts or counts in other units does not agree with itself,
         # and no report arrives before its picture was taken.
         slack_s = 3 * timing.jitter_s + 0.1
-        if spread_s > slack_s or not timing.sent_s - 60 < boot_s < timing.latest_s + slack_s:
+        earliest_s, latest_s = timing.sent_s - _MAX_SAVING_S, timing.latest_s + slack_s
+        if spread_s > slack_s or not earliest_s < boot_s < latest_s:
             return by_arrival
         usual_s = [each for each in estimates_s if abs(each - boot_s) <= 2 * slack_s]
         boot_s = statistics.fmean(usual_s)
@@ -160,7 +172,19 @@ class ClockSync:
             return None
         rate = float(1 / slope)
         sent_s = self._sent_s(station_s, rate)
-        return _Timing(rate, float(sent_s.mean()), float(sent_s.max()), float(sent_s.std()))
+        return _Timing(
+            rate, self._likely_sent_s(station_s, rate), float(sent_s.max()), float(sent_s.std())
+        )
+
+    def _likely_sent_s(self, station_s: float, rate: float) -> float:
+        """Trusts the closest arrivals as far as this link's delay carries over between messages."""
+        sent_s = self._sent_s(station_s, rate)
+        mean_s = float(sent_s.mean())
+        swing_s = sent_s - mean_s
+        persistence = max(0.0, float(swing_s[1:] @ swing_s[:-1] / (swing_s @ swing_s + 1e-12)))
+        boots_s, arrivals_s = self._window(station_s, 1)
+        closest_s = float(np.mean(boots_s + rate * (station_s - arrivals_s)))
+        return mean_s + persistence * (closest_s - mean_s)
 
     def _sent_s(self, station_s: float, rate: float) -> Floats:
         """When a message arriving at `station_s` was sent, were it as late as each one near it."""

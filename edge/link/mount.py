@@ -18,6 +18,7 @@ MOUNT_ORIENTATION while its gimbal looks straight down."""
 MAX_GAP_S = 1.5
 MAX_REPORT_GAP_S = 2.5
 _ATTITUDE_REACH_S = 0.3
+_SERVO_SLACK_RAD = math.radians(3)
 _HARMLESS_FAILURES = (
     mav.GIMBAL_DEVICE_ERROR_FLAGS_AT_ROLL_LIMIT
     | mav.GIMBAL_DEVICE_ERROR_FLAGS_AT_PITCH_LIMIT
@@ -113,12 +114,9 @@ class Mount:
         if not servo:
             heading = rotation.from_angles(0, 0, airframe.yaw_rad)
             return Pointing(rotation.compose(heading, report.rotation), 0.0)
-        # The report is a demand. Whether it takes out the airframe's roll depends on whether there
-        # is a roll servo, and on the order of the joints, and nothing tells us either.
-        return Pointing(
-            rotation.compose(rotation.from_angles(*airframe), report.rotation),
-            0.6 * abs(math.degrees(airframe.roll_rad)),
-        )
+        # The report is a demand, and a mount with no roll servo ignores that part of it.
+        doubt_deg = 0.5 * abs(math.degrees(airframe.roll_rad))
+        return Pointing(_servo_to_earth(report.rotation, airframe), doubt_deg)
 
     def _airframe(self, boot_s: float) -> _Airframe | None:
         if span := self._attitudes.around(boot_s, MAX_GAP_S):
@@ -126,6 +124,26 @@ class Mount:
             return _Airframe(*(a + span.share * math.remainder(b - a, math.tau) for a, b in pairs))
         sample = self._attitudes.nearest(boot_s, _ATTITUDE_REACH_S)
         return sample[1] if sample else None
+
+
+def _servo_to_earth(servos: Quaternion, airframe: _Airframe) -> Quaternion:
+    """ArduPilot levels a servo mount by subtracting the airframe's lean from each servo's angle.
+
+    That is no rotation: looking straight down, its roll would only spin the picture. So the lean
+    is added back. Euler angles cannot tell roll from pan there, but the roll is known for each pan.
+    """
+    roll_rad, pitch_rad, yaw_rad = airframe
+    pan_rad = 0.0
+    for _ in range(8):
+        sideways_rad = roll_rad * math.cos(pan_rad) + pitch_rad * math.sin(pan_rad)
+        unrolled = rotation.compose(servos, rotation.from_angles(sideways_rad, 0, 0))
+        ahead, right, _ = rotation.as_matrix(unrolled).T
+        pan_rad = math.atan2(-right[0], right[1])
+    if abs(right[2]) > _SERVO_SLACK_RAD:  # The mount is not being levelled.
+        return rotation.compose(rotation.from_angles(*airframe), servos)
+    cos, sin = math.cos(pan_rad), math.sin(pan_rad)
+    tilt_rad = math.atan2(-ahead[2], ahead[0] * cos + ahead[1] * sin)
+    return rotation.from_angles(0, tilt_rad + pitch_rad * cos - roll_rad * sin, yaw_rad + pan_rad)
 
 
 def _between(

@@ -9,7 +9,7 @@ import threading
 from typing import NamedTuple
 
 from edge.geo.projection import is_fix
-from edge.link.clock_sync import BootTime, ClockSync
+from edge.link.clock_sync import BootTime, CameraStamp, ClockSync
 from edge.link.mavlink import Address, Message, Received, mav
 from edge.link.mount import MAX_GAP_S, MAX_REPORT_GAP_S, REPORTS, Mount
 from edge.link.track import Span, Track
@@ -27,7 +27,12 @@ _ACCELERATION_M_S2 = 2.0
 _LAG_ERROR = 0.2
 _INVALID_SIGNAL = 1
 _STAMPED = ("GLOBAL_POSITION_INT", "ATTITUDE")
-_CAMERA_STAMPED = ("CAMERA_IMAGE_CAPTURED", "CAMERA_CAPTURE_STATUS")
+_CAMERA_STAMPED = (
+    "CAMERA_IMAGE_CAPTURED",
+    "CAMERA_CAPTURE_STATUS",
+    "CAMERA_SETTINGS",
+    "CAMERA_INFORMATION",
+)
 
 
 class _Fix(NamedTuple):
@@ -223,8 +228,9 @@ class PoseHistory:
                 stretch.mount.note_report(message.time_boot_ms / 1000, message)
         elif not from_autopilot:
             if kind in _CAMERA_STAMPED:
-                camera = received.sender.component
-                stretch.clock.note_camera_stamp(camera, message.time_boot_ms / 1000, at_s)
+                camera, camera_s = received.sender.component, message.time_boot_ms / 1000
+                announces = kind == "CAMERA_IMAGE_CAPTURED"
+                stretch.clock.note_camera_stamp(CameraStamp(at_s, camera, camera_s, announces))
         elif kind == "GPS_RAW_INT":
             stretch.gps.add(stretch.last_boot_s, _read_gps_error(message))
         elif kind == "DISTANCE_SENSOR":

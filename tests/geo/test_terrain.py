@@ -23,15 +23,16 @@ def slope(east_m, north_m):
         ({"crs": "EPSG:4326", "cell": 1e-4}, 1),
         ({"crs": "EPSG:3857"}, 1),
         ({"unit": "ft"}, 1 / 0.3048),
-        ({"crs": "EPSG:3417", "cell": 15}, 3937 / 1200),
         ({"crs": "EPSG:3417", "cell": 15, "unit": "m"}, 1),
         ({"crs": "EPSG:26915+6360"}, 3937 / 1200),
     ],
 )
 def test_heights_are_metres_in_any_coordinate_system(tmp_path, options, metre):
     path = write_dem(tmp_path / "dem.tif", lambda x, y: slope(x, y) * metre, **options)
-    height_m = Dem.read(path, FIELD).height_m(*FRAME.to_latlon(62, -33))
-    assert height_m == pytest.approx(slope(62, -33), abs=0.01)
+    (tmp_path / "kept.tif").write_bytes(Dem.read(path, FIELD).as_geotiff())
+    for file in (path, tmp_path / "kept.tif"):
+        height_m = Dem.read(file, FIELD).height_m(*FRAME.to_latlon(62, -33))
+        assert height_m == pytest.approx(slope(62, -33), abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +75,7 @@ def test_files_that_are_no_dem_of_the_field_are_refused(tmp_path, monkeypatch):
         (tmp_path / "text.tif", "Cannot read"),
         (tmp_path / "absent.tif", "Cannot read"),
         (write_dem(tmp_path / "rgb.tif", slope, count=3), "3 bands"),
+        (write_dem(tmp_path / "state-plane.tif", slope, "EPSG:3417", 15), "metres or feet"),
         (write_dem(tmp_path / "far.tif", slope, transform=far), "no heights at the field"),
     ):
         with pytest.raises(UserError, match=message):

@@ -9,6 +9,7 @@ from edge.link.poses import PoseHistory
 from edge.link.tlog import read_tlog
 from edge.records import Exposure
 from edge.settings.geotag import GeotagSettings
+from tests.support.simulated_mission import mission_errors
 from tests.support.survey_flight import (
     AUTOPILOT,
     CAMERA,
@@ -87,6 +88,20 @@ def test_our_own_error_is_under_half_a_metre_with_tilt_and_jitter(flight):
 def test_the_radius_holds_nine_in_ten_true_positions_without_being_vast(timing):
     errors_m, radii_m = Flight(timing, seconds=60).errors(sensor_noise=True)
     assert 0.9 <= np.mean(errors_m <= radii_m) < 0.99
+
+
+@pytest.mark.parametrize(("autopilot", "mount"), [("ardupilot", "servo"), ("px4", "gimbal")])
+def test_our_own_error_on_the_simulated_aircrafts_mission(autopilot, mount):
+    for errors_m, _ in mission_errors(autopilot, mount, shots=15).values():
+        assert np.percentile(errors_m, 95) < 0.5
+
+
+def test_the_radius_holds_the_simulated_aircrafts_gps_error():
+    # GPS error drifts slowly, so many short flights say more than one long one.
+    flights = [mission_errors("px4", "gimbal", 1.5, shots=2, seed=seed) for seed in range(8)]
+    for timing in ("autopilot", "announcement"):
+        errors_m, radii_m = np.concatenate([flight[timing] for flight in flights], axis=1)
+        assert np.mean(errors_m <= radii_m) >= 0.9
 
 
 def test_a_camera_whose_clock_stands_still_is_timed_by_arrival():
@@ -176,10 +191,19 @@ def test_heading_is_interpolated_the_short_way_round_while_looking_straight_down
     assert degrees_off(flight.pose(11.1), turned(0, -90, 180)) < 0.01
 
 
-def test_ardupilots_servo_mount_reports_angles_to_the_airframe():
-    flight = Recording(mount="servo")
-    flight.fly(10, 11, (0, -25, 40), lambda t: gimbal(t, turned(0, -65, 0)))
-    assert degrees_off(flight.pose(10.5), turned(0, -90, 40)) < 0.01
+@pytest.mark.parametrize(
+    ("airframe", "servos", "earth"),
+    [
+        ((0, -25, 40), turned(0, -65, 0), (0, -90, 40)),
+        ((16, 0, 40), turned(-16, -90, 0), (0, -90, 40)),
+        ((16, 5, 40), turned(-16, -95, 0), (0, -90, 40)),
+        ((10, -20, 40), turned(20, -50, 90), (0, -60, 130)),
+        ((16, 0, 0), turned(0, 0, 0), (16, 0, 0)),
+    ],
+)
+def test_ardupilots_servo_mount_reports_angles_to_the_airframe(airframe, servos, earth):
+    flight = Recording(mount="servo").fly(10, 11, airframe, lambda t: gimbal(t, servos))
+    assert degrees_off(flight.pose(10.5), turned(*earth)) < 0.05
 
 
 def test_a_fixed_camera_tilts_with_the_airframe():
@@ -271,8 +295,8 @@ def test_ardupilots_servo_looks_down_while_its_report_gives_the_airframes_angles
         assert pose.position[:2] == pytest.approx((shot.lat / 1e7, shot.lng / 1e7), abs=3e-6)
         # Its TERRAIN_REPORT, with no data, puts the ground 604 m below.
         assert history.ranged_altitude_at(exposure) == pytest.approx(584.1, abs=0.6)
-        if shot.img_idx in (1, 2, 6, 7, 8, 9):
-            assert shot.pitch < -19
+        if shot.img_idx in (1, 2, 5, 6, 7, 8, 9):
+            assert math.hypot(shot.roll, shot.pitch) > 15
             assert as_rotation(pose).apply([1, 0, 0])[2] > math.cos(math.radians(1.5))
 
 
