@@ -28,12 +28,15 @@ class Payload:
         tolerance_deg = _DOWN_TOLERANCE_DEG.get(settings.geotag.mount)
         self._gimbal = Gimbal(link, resources, tolerance_deg) if tolerance_deg else None
         self._zoom_reached: bool | None = None
-        self._zoomed_hfov_deg: float | None = None
+        self._widest: Lens | None = None
+        self._zoomed: Lens | None = None
 
     def aim(self) -> None:
         if self._gimbal:
             self._gimbal.point_down()
-        if self.settings.zoom_percent is not None:
+        if self.settings.zoom_percent is None:
+            self.camera.refresh_information()
+        else:
             self._zoom(self.settings.zoom_percent)
         if self.settings.autofocus:
             self.camera.focus()
@@ -52,36 +55,53 @@ class Payload:
             raise NotOfferedError("the camera's IP address is unknown; set camera.host")
         return host
 
-    def lens(self, widest: Lens | None = None) -> Lens | None:
-        """The lens at the zoom that we set. `widest` stands in for the camera's own report."""
+    def lens(self, of_stream: Lens | None = None) -> Lens | None:
+        """The lens at the zoom that we set. A stream's own stands in for the camera's report."""
         if self._stated_lens:
-            widest = lens_from_settings(self._stated_lens)
-        widest = widest or _reported_lens(self.camera.information())
+            lens: Lens | None = lens_from_settings(self._stated_lens)
+        else:
+            lens = of_stream or self._widest or _reported_lens(self.camera.information())
         if self._zoom_reached is None:
-            return widest
-        if widest is None or not self._zoom_reached:
+            return lens
+        if lens is None or not self._zoom_reached:
             return None
         if self.settings.zoom_percent == 0:
-            return widest
+            return lens
         if self.settings.zoom_factor:
-            return zoomed(widest, self.settings.zoom_factor)
-        if self._zoomed_hfov_deg is None:
+            return zoomed(lens, self.settings.zoom_factor)
+        if self._zoomed is None:
             return None
-        present = lens_from_fov(self._zoomed_hfov_deg, widest.width_px, widest.height_px)
-        return zoomed(widest, present.fx_px / widest.fx_px)
+        return zoomed(lens, self._zoomed.fx_px / self._zoomed.width_px * lens.width_px / lens.fx_px)
+
+    def zoom_once(self) -> None:
+        if self._zoom_reached is None and self.settings.zoom_percent is not None:
+            self._zoom(self.settings.zoom_percent)
+
+    def _present_lens(self) -> Lens | None:
+        self.camera.refresh_information()
+        return _reported_lens(self.camera.information())
 
     def _zoom(self, percent: float) -> None:
+        if self.camera.find() is None:
+            return
+        # Only by comparing with the widest can we tell whether a report follows the zoom.
+        if not self._zoom_reached and self.camera.zoom(0):
+            self._widest = self._present_lens()
         reached = self.camera.zoom(percent)
         needs_report = reached and percent > 0 and not self.settings.zoom_factor
         if needs_report:
-            self._zoomed_hfov_deg = self.camera.present_hfov_deg() or self._zoomed_hfov_deg
+            present = self._present_lens()
+            if present and self._widest and present.fx_px > self._widest.fx_px:
+                self._zoomed = present
+            elif hfov_deg := self.camera.present_hfov_deg():
+                self._zoomed = lens_from_fov(hfov_deg, 1, 1)
         if reached != self._zoom_reached:
             if not reached:
                 log.warning(
                     "The camera did not zoom to camera.zoom_percent, so its frames cannot be "
                     "placed. Remove that setting if the lens is fixed."
                 )
-            elif needs_report and self._zoomed_hfov_deg is None:
+            elif needs_report and self._zoomed is None:
                 log.warning(
                     "The camera does not report its zoomed field of view, so its frames cannot "
                     "be placed. Set camera.zoom_factor."

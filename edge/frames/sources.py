@@ -27,7 +27,8 @@ class FrameSource:
         self._resources = resources
 
     def lens(self) -> Lens | None:
-        """The lens at the zoom that we set, where it is known."""
+        """The lens at the zoom that we set, where it is known. Sets that zoom if need be."""
+        self._payload.zoom_once()
         return self._feed.lens()
 
     def aim(self) -> None:

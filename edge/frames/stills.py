@@ -17,7 +17,8 @@ _RETRY_PAUSES_S = (0.1, 0.4, 1.0)
 _LONGEST_ANNOUNCEMENT_DELAY_S = 3.0
 _CAMERA_CLOCK_TOLERANCE_S = 0.4
 _COUNT_EVERY_S = 3.0
-_RESEND_WAIT_S = 2.0
+_RESEND_WAIT_S = 0.7
+_MAX_ASKS = 3
 
 
 class AnnouncedStills:
@@ -28,10 +29,10 @@ class AnnouncedStills:
         self._shutter = Shutter(payload, reports)
         self._http = Http(payload.settings, payload.link.closed)
         self._triggers = Pairer(_LONGEST_ANNOUNCEMENT_DELAY_S)
-        self._asked_again_s: dict[int, float] = {}
+        self._asks_s: dict[int, list[float]] = {}
         self._counted_s = 0.0
         self._count: int | None = None
-        self._count_follows_index = False
+        self._agreed_at: Report | None = None
 
     def lens(self) -> Lens | None:
         return self._payload.lens()
@@ -60,9 +61,9 @@ class AnnouncedStills:
                     raise CaptureError(f"the camera reports that shot {report.index} failed")
                 return self._frame(report, self._exposure(report))
         if camera and self._camera.is_component:
-            self._give_up_on_missing(camera)
             self._compare_count(camera)
             self._ask_for_missing(camera)
+            self._give_up_on_missing()
         return None
 
     def close(self) -> None:
@@ -106,24 +107,33 @@ class AnnouncedStills:
         newest = self._reports.newest.get(camera)
         # The previous count is used, because the newest shot's announcement may be on its way.
         if newest and self._count is not None:
-            self._count_follows_index |= self._count == newest.index + 1
-            if self._count_follows_index:
+            if self._count == newest.index + 1:
+                self._agreed_at = newest
+            # Once the indices have restarted, the count says nothing about them.
+            if self._agreed_at and self._agreed_at.index <= newest.index:
                 self._reports.expect(camera, self._count)
+            else:
+                self._agreed_at = None
+        self._camera.refresh_information()
         status = self._camera.capture_status()
         self._count, self._counted_s = status.image_count if status else None, station_s()
 
     def _ask_for_missing(self, camera: Address) -> None:
         missing = self._reports.missing.get(camera, set())
-        self._asked_again_s = {i: s for i, s in self._asked_again_s.items() if i in missing}
-        for index in sorted(missing - self._asked_again_s.keys()):
-            self._camera.announce_again(index)
-            self._asked_again_s[index] = station_s()
+        self._asks_s = {index: self._asks_s.get(index, []) for index in sorted(missing)}
+        for index, asks_s in self._asks_s.items():
+            if len(asks_s) < _MAX_ASKS and _is_overdue(asks_s):
+                self._camera.announce_again(index)
+                asks_s.append(station_s())
 
-    def _give_up_on_missing(self, camera: Address) -> None:
-        missing = self._reports.missing.get(camera, set())
-        for index, asked_s in self._asked_again_s.items():
-            if index in missing and station_s() > asked_s + _RESEND_WAIT_S:
-                self._asked_again_s[index] = float("inf")
+    def _give_up_on_missing(self) -> None:
+        for index, asks_s in self._asks_s.items():
+            if len(asks_s) == _MAX_ASKS and _is_overdue(asks_s):
+                asks_s.append(station_s())
                 raise CaptureError(
                     f"the announcement of shot {index} was lost; the photo is on the camera's card"
                 )
+
+
+def _is_overdue(asks_s: list[float]) -> bool:
+    return not asks_s or station_s() > asks_s[-1] + _RESEND_WAIT_S

@@ -49,7 +49,7 @@ class Camera:
         return self.find() != self._link.autopilot
 
     def information(self) -> Message | None:
-        """CAMERA_INFORMATION as it was first given."""
+        """CAMERA_INFORMATION as it was last given."""
         address = self.find()
         if address is None:
             return None
@@ -65,6 +65,14 @@ class Camera:
             if reply:
                 self._information[address] = reply.message
         return self._information.get(address)
+
+    def refresh_information(self) -> None:
+        """Some zoom cameras give their present focal length."""
+        if self.lacks(mav.CAMERA_CAP_FLAGS_HAS_BASIC_ZOOM) or not self.is_component:
+            return
+        information = self._ask("CAMERA_INFORMATION", mav.MAV_CMD_REQUEST_CAMERA_INFORMATION)
+        if information and self._component:
+            self._information[self._component] = information
 
     def lacks(self, capability: int) -> bool:
         """Some cameras leave all the flags at 0, which says nothing."""

@@ -5,7 +5,9 @@ import io
 import shutil
 import subprocess
 import threading
+from collections import deque
 from collections.abc import Generator, Iterator
+from itertools import dropwhile
 
 import av
 from av.container import InputContainer
@@ -16,6 +18,7 @@ from edge.frames.video.streams import Stream
 JETSON_DECODER = "nvv4l2decoder disable-dpb=true ! nvvidconv"
 
 _TIMEOUT_S = 3.0
+_MAX_PICTURES_IN_PIPE = 1024
 _GSTREAMER_CODECS = {"h264": "h264", "hevc": "h265"}
 _LOW_DELAY = {"analyzeduration": "100000", "fpsprobesize": "0", "max_delay": "100000"}
 _UDP_BUFFER = {"buffer_size": str(4 << 20)}
@@ -92,7 +95,7 @@ def decode_with_gstreamer(
         yield from decode_in_software(container)
         return
     pipeline = (
-        f"fdsrc blocksize=1048576 ! video/x-{codec},stream-format=byte-stream ! {codec}parse ! "
+        f"fdsrc blocksize=1048576 ! {codec}parse ! "
         f"{decoder} ! video/x-raw,format=I420 ! y4menc ! fdsink sync=false"
     )
     process = subprocess.Popen(
@@ -103,11 +106,15 @@ def decode_with_gstreamer(
         bufsize=0,
     )
 
+    # The pipe loses the timestamps, so they go round it.
+    stamps: deque[int | None] = deque(maxlen=_MAX_PICTURES_IN_PIPE)
+
     def feed() -> None:
         assert process.stdin
         with contextlib.suppress(OSError, av.FFmpegError), process.stdin as pipe:
             pipe.write(video.codec_context.extradata or b"")
-            for packet in container.demux(video):
+            for packet in dropwhile(lambda each: not each.is_keyframe, container.demux(video)):
+                stamps.append(packet.pts)
                 pipe.write(bytes(packet))
 
     feeder = threading.Thread(target=feed, name="video-feed", daemon=True)
@@ -116,7 +123,8 @@ def decode_with_gstreamer(
         try:
             with av.open(process.stdout, "r", "yuv4mpegpipe") as pictures:
                 for frame in pictures.decode(video=0):
-                    frame.pts = None  # The pipe numbers pictures, and does not time them.
+                    frame.pts = stamps.popleft() if stamps else None
+                    frame.time_base = video.time_base
                     yield frame
         finally:
             process.kill()

@@ -64,7 +64,7 @@ class Receiver:
 
     def close(self) -> None:
         self._stop.set()
-        self._thread.join()
+        self._thread.join(_RETRY_S)  # A read of a silent UDP port cannot be cut short.
 
     def _run(self) -> None:
         self._hardware_tries = _MAX_HARDWARE_FAILURES * decoding.has_jetson_decoder()
