@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from edge.cli.common import Config, CropName, State, parse_crop, read_settings
+from edge.cli.common import Config, CropName, Json, State, parse_crop, read_settings, show
 from edge.errors import UserError
 from edge.sim.options import AutopilotName, Mount, SimOptions, Transfer
 
 if TYPE_CHECKING:
     from edge.sim.simulator import Simulator
+    from edge.sim.vehicle import TrueState
 
 
 def _help(text: str) -> Any:
@@ -57,6 +58,7 @@ def sim(
     ] = None,
     config: Config = None,
     state: State = None,
+    as_json: Json = False,
 ) -> None:
     """Simulate a drone and camera over a diseased field, until interrupted.
 
@@ -92,8 +94,8 @@ def sim(
     with contextlib.suppress(KeyboardInterrupt), Simulator(options) as simulator:
         boundary = field_out or settings.state_dir / "sim-field.geojson"
         _write_boundary(simulator, boundary)
-        _introduce(simulator, boundary, shared)
-        _narrate(simulator)
+        _introduce(simulator, boundary, shared, as_json)
+        _narrate(simulator, as_json)
 
 
 def _signing_key(path: Path | None) -> bytes | None:
@@ -119,38 +121,55 @@ def _write_boundary(simulator: "Simulator", path: Path) -> None:
         ) from error
 
 
-def _introduce(simulator: "Simulator", boundary: Path, shared: list[str]) -> None:
+def _introduce(simulator: "Simulator", boundary: Path, shared: list[str], as_json: bool) -> None:
     options, field = simulator.options, simulator.field
-    print(
-        f"Simulating {options.autopilot} on {options.address}, over {options.area_ha:g} ha of "
-        f"{options.crop} with {len(field.patches)} patches of disease."
-    )
-    if options.photos:
-        print(f"Frames are composed from the photos in {options.photos}.")
-    else:
-        print("Leaves and lesions are painted: results say nothing about accuracy on real crops.")
     naming = f"--name sim --crop {options.crop} --canopy-height-m {field.canopy_height_m:g}"
     commands = [["field", "add", str(boundary), *naming.split()], ["run"]]
     if options.pilot != "mission":
         commands.append(["survey", "start", "--field", "sim", "--highest-ground-m", "0"])
-    print("Next, in other terminals:")
-    for command in commands:
-        print("  " + shlex.join(["cropscout", *command, *shared]), flush=True)
+    lines = [
+        f"Simulating {options.autopilot} on {options.address}, over {options.area_ha:g} ha of "
+        f"{options.crop} with {len(field.patches)} patches of disease.",
+        f"Frames are composed from the photos in {options.photos}."
+        if options.photos
+        else "Leaves and lesions are painted: results say nothing about accuracy on real crops.",
+        "Next, in other terminals:",
+        *("  " + shlex.join(["cropscout", *command, *shared]) for command in commands),
+    ]
+    record = {
+        "address": options.address,
+        "imagery": simulator.imagery,
+        "boundary": str(boundary),
+        "canopy_height_m": field.canopy_height_m,
+        "patches": [
+            {"disease": patch.disease, **patch.centre._asdict(), "radius_m": patch.radius_m}
+            for patch in field.patches
+        ],
+    }
+    show(record, "\n".join(lines), as_json)
 
 
-def _narrate(simulator: "Simulator") -> None:
-    def situation() -> str:
-        now = simulator.state
-        place = "on the ground" if now.landed else "in the air"
-        faults = "".join(f", failsafe: {hazard}" for hazard in sorted(now.failsafes))
-        return f"{now.mode} mode, {'armed' if now.armed else 'disarmed'}, {place}{faults}"
-
-    told = ""
+def _narrate(simulator: "Simulator", as_json: bool) -> None:
+    told: dict[str, Any] = {}
 
     def has_changed() -> bool:
-        return situation() != told
+        return _situation(simulator.state) != told
 
     while True:
         simulator.wait_until(has_changed, math.inf)
-        told = situation()
-        print(f"{simulator.state.at_s:6.0f} s  {told}", flush=True)
+        now = simulator.state
+        told = _situation(now)
+        words = [
+            f"{now.mode} mode",
+            "armed" if now.armed else "disarmed",
+            "on the ground" if now.landed else "in the air",
+            *(f"failsafe: {hazard}" for hazard in sorted(now.failsafes)),
+        ]
+        show(
+            {"at_s": round(now.at_s, 1), **told}, f"{now.at_s:6.0f} s  {', '.join(words)}", as_json
+        )
+
+
+def _situation(now: "TrueState") -> dict[str, Any]:
+    failsafes = sorted(now.failsafes)
+    return {"mode": now.mode, "armed": now.armed, "landed": now.landed, "failsafes": failsafes}

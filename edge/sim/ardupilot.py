@@ -12,6 +12,7 @@ from edge.sim.autopilot import Autopilot, Hardware
 from edge.sim.bus import ACCEPTED, AUTOPILOT, DENIED, FAILED, UNSUPPORTED, Command, build, whole
 from edge.sim.failsafes import Hazard, Response
 from edge.sim.navigator import ABOVE_HOME, PILOT_MODES, Mode
+from edge.sim.optics import HEIGHT_PX, WIDTH_PX, field_of_view_deg
 from edge.sim.plans import MISSION, item
 
 _ABOVE_SEA = (mav.MAV_FRAME_GLOBAL, mav.MAV_FRAME_GLOBAL_INT)
@@ -62,6 +63,7 @@ class ArduCopter(Autopilot):
         "position": "EKF Failsafe",
     }
     UNASKED_HZ: ClassVar = {"HEARTBEAT": 1, "TIMESYNC": 0.1}
+    MAY_BE_SILENT = ("POSITION_TARGET_GLOBAL_INT", "FENCE_STATUS", "VIDEO_STREAM_INFORMATION")
     NOT_AVAILABLE = FAILED
 
     def __init__(self, hardware: Hardware) -> None:
@@ -194,6 +196,19 @@ class ArduCopter(Autopilot):
             case "TERRAIN_REPORT":  # With no terrain data, its height is above the sea.
                 lat, lon = self.e7(body.estimate)
                 return build(kind, lat=lat, lon=lon, current_height=body.estimate.alt_amsl_m)
+            case "CAMERA_FOV_STATUS":  # Never with a point on the ground.
+                lat, lon = self.e7(body.estimate)
+                return build(
+                    kind,
+                    time_boot_ms=self.boot_ms,
+                    lat_camera=lat,
+                    lon_camera=lon,
+                    alt_camera=round(body.estimate.alt_amsl_m * 1000),
+                    q=self.gimbal.rotation,
+                    hfov=field_of_view_deg(WIDTH_PX),
+                    vfov=field_of_view_deg(HEIGHT_PX),
+                    **dict.fromkeys(("lat_image", "lon_image", "alt_image"), 2**31 - 1),
+                )
             case "CAMERA_FEEDBACK":
                 return self._feedback
             case "CAMERA_INFORMATION":

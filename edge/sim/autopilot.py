@@ -40,6 +40,8 @@ class Autopilot(ABC):
     FIRST_MISSION_ITEM: ClassVar[int]
     WARNINGS: ClassVar[Mapping[Hazard, str]]
     UNASKED_HZ: ClassVar[Mapping[str, float]]
+    MAY_BE_SILENT: ClassVar[tuple[str, ...]]
+    """Requests for these are accepted even when there is nothing to send."""
     NOT_AVAILABLE: ClassVar[int]
     """The answer to a request for a message that it does not have."""
 

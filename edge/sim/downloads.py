@@ -46,14 +46,14 @@ class FtpServer:
 
     def handle(self, message: Message) -> None:
         request = bytes(message.payload)
-        sequence, _, opcode, size, _, _, offset = _HEADER.unpack_from(request)
+        sequence, session, opcode, size, _, _, offset = _HEADER.unpack_from(request)
         path = request[_HEADER.size :][:size].rstrip(b"\0").decode(errors="replace")
         answers = list(self._answer(opcode, path, offset, size))
         for number, (at, answer) in enumerate(answers, 1):
             verdict, data = (_NAK, bytes([answer])) if isinstance(answer, int) else (_ACK, answer)
             burst_ends = opcode == _Opcode.BURST and number == len(answers)
             header = _HEADER.pack(
-                (sequence + number) % 65536, 0, verdict, len(data), opcode, burst_ends, at
+                (sequence + number) % 65536, session, verdict, len(data), opcode, burst_ends, at
             )
             payload = list(header + data.ljust(_CHUNK_BYTES, b"\0"))
             self._bus.reply(sender_of(message), "FILE_TRANSFER_PROTOCOL", CAMERA, payload=payload)

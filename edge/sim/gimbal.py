@@ -7,7 +7,7 @@ import math
 from edge.link.mavlink import Address, Message, mav
 from edge.records import Quaternion
 from edge.sim.airframe import Airframe
-from edge.sim.bus import ACCEPTED, DENIED, UNSUPPORTED, Command, build, whole
+from edge.sim.bus import ACCEPTED, AUTOPILOT, DENIED, UNSUPPORTED, Command, build, whole
 from edge.sim.options import Mount
 from edge.sim.rotations import from_euler, multiply, wrap_rad
 
@@ -58,7 +58,7 @@ class Gimbal:
     def point(self, command: Command) -> int:
         if not self.present:
             return UNSUPPORTED
-        if self._px4 and command.sender not in (self.controller, _NOBODY):
+        if self._px4 and command.sender not in (self.controller, AUTOPILOT):
             return DENIED
         self._levelled = _LEVELLED
         self._lock(bool(whole(command.x) & _YAW_LOCK))

@@ -18,7 +18,6 @@ from edge.errors import UserError
 log = logging.getLogger(__name__)
 
 Pixels = NDArray[Any]
-"""Eight bits a channel."""
 HEALTHY = "healthy"
 LEAF_PIXEL_M = 0.0004
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from edge.link.mavlink import mav
 from edge.sim.airframe import Point
-from edge.sim.bus import Command, build
+from edge.sim.bus import AUTOPILOT, Command, build
 from edge.sim.plans import MISSION
 
 if TYPE_CHECKING:
@@ -111,7 +112,8 @@ class Navigator:
 
     @property
     def _items(self) -> list[Command]:
-        return [Command.of(item) for item in self._autopilot.plans.items[MISSION]]
+        stored = self._autopilot.plans.items[MISSION]
+        return [replace(Command.of(item), sender=AUTOPILOT) for item in stored]
 
     def start_item(self) -> None:
         """Carry out items from the pending one, as far as the next that takes time."""

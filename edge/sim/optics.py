@@ -24,6 +24,10 @@ _CORNERS_PX = np.array([(0, 0), (WIDTH_PX, 0), (WIDTH_PX, HEIGHT_PX), (0, HEIGHT
 Points = NDArray[np.float64]
 
 
+def field_of_view_deg(side_px: int) -> float:
+    return math.degrees(2 * math.atan(side_px * PIXEL_MM / 2 / FOCAL_LENGTH_MM))
+
+
 @dataclass(frozen=True)
 class View:
     xy: XY

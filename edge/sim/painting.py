@@ -26,7 +26,7 @@ class _Leaf:
         self.size = (width_px, height_px)
         rows, columns = np.indices((height_px, width_px), np.float32)
         self.along, self.across = columns - width_px / 2, rows - height_px / 2
-        self.rgb = np.full((height_px, width_px, 3), self.mix(*greens), np.float32)
+        self.rgb: Pixels = np.full((height_px, width_px, 3), self.mix(*greens), np.float32)
         self.inside = np.ones((height_px, width_px), bool)
 
     def mix(self, *colours: Colour) -> Colour:
@@ -50,9 +50,10 @@ class _Leaf:
     def blank(self) -> Pixels:
         return np.zeros(self.inside.shape, np.uint8)
 
-    def places(self, count: int) -> list[tuple[int, int]]:
+    def places(self, fewest: int, most: int) -> list[tuple[int, int]]:
         """Points on the blade, in loose clusters."""
         weights = (np.exp(0.8 * self.noise(60)) * self.inside).ravel().astype(float)
+        count = self.random.integers(fewest, most)
         chosen = self.random.choice(weights.size, count, p=weights / weights.sum())
         return [(int(index % self.size[0]), int(index // self.size[0])) for index in chosen]
 
@@ -96,7 +97,7 @@ def _northern_leaf_blight(leaf: _Leaf) -> None:
 def _gray_leaf_spot(leaf: _Leaf) -> None:
     """Many narrow rectangles, held between the veins."""
     marks = leaf.blank()
-    for x, y in leaf.places(leaf.random.integers(70, 150)):
+    for x, y in leaf.places(70, 150):
         length_px, width_px = int(leaf.random.gamma(2.2, 11)) + 4, int(leaf.random.integers(2, 6))
         cv2.rectangle(marks, (x, y), (x + length_px, y + width_px), (1,), cv2.FILLED)
     leaf.tint((165, 160, 62), 1.1 * _soft(marks, 3.5))
@@ -108,7 +109,7 @@ def _gray_leaf_spot(leaf: _Leaf) -> None:
 def _common_rust(leaf: _Leaf) -> None:
     """Hundreds of small cinnamon pustules."""
     marks = leaf.blank()
-    for place in leaf.places(leaf.random.integers(450, 900)):
+    for place in leaf.places(450, 900):
         axes = (int(leaf.random.integers(1, 4)), int(leaf.random.integers(1, 3)))
         cv2.ellipse(marks, place, axes, 0, 0, 360, (1,), cv2.FILLED)
     leaf.tint((140, 160, 120), np.full(marks.shape, 0.35))
@@ -149,7 +150,7 @@ def _direction(angle_rad: float) -> Pixels:
 def _bacterial_blight(leaf: _Leaf) -> None:
     """Angular brown spots with yellow haloes."""
     marks = leaf.blank()
-    for place in leaf.places(leaf.random.integers(60, 150)):
+    for place in leaf.places(60, 150):
         corners = place + leaf.random.normal(0, leaf.random.uniform(1.2, 3.8), (5, 2))
         cv2.fillConvexPoly(marks, cv2.convexHull(corners.astype(np.int32)), (1,))
     leaf.tint((182, 182, 92), 0.2 + 0.15 * leaf.noise(50) + 1.6 * _soft(marks, 5))

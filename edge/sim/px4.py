@@ -64,6 +64,7 @@ class Px4(Autopilot):
         "GIMBAL_DEVICE_ATTITUDE_STATUS": 1,
         "GIMBAL_MANAGER_STATUS": 0.5,
     }
+    MAY_BE_SILENT = ("POSITION_TARGET_GLOBAL_INT",)
     NOT_AVAILABLE = DENIED
 
     def __init__(self, hardware: Hardware) -> None:

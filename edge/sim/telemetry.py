@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _MAX_HZ = 50.0
 _RANGE_CM = (20, 10_000)
 _UNKNOWN = 65535
-_SOMETIMES_SILENT = ("POSITION_TARGET_GLOBAL_INT", "FENCE_STATUS")
 _ALWAYS_WELL = (
     mav.MAV_SYS_STATUS_SENSOR_3D_GYRO
     | mav.MAV_SYS_STATUS_SENSOR_3D_ACCEL
@@ -88,7 +87,7 @@ class Telemetry:
 
     def _offered(self, message_id: int) -> str | None:
         kind = mav.mavlink_map[message_id].msgname if message_id in mav.mavlink_map else ""
-        return kind if kind in _SOMETIMES_SILENT or self._build(kind) else None
+        return kind if kind in self._autopilot.MAY_BE_SILENT or self._build(kind) else None
 
     def _build(self, kind: str) -> Message | None:
         return (
