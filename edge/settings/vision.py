@@ -15,3 +15,5 @@ class VisionSettings(Section):
     """A bundle folder for a crop, in place of the shipped one."""
     backbone_dir: SettingsPath | None = None
     """A folder with the published backbone, for a station that never reaches the model hub."""
+    experimental: bool = False
+    """Also alert on diseases that had too few photos for their accuracy to be measured."""

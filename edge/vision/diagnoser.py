@@ -1,0 +1,134 @@
+"""Diagnoses drone frames and close-ups with a crop's bundle."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import numpy as np
+
+from edge.records import Box, Crop, Detection, Diagnosis
+from edge.settings.station import Settings
+from edge.vision.bundle import Bundle, Probabilities, open_bundle
+from edge.vision.calls import Call, make_call
+from edge.vision.evidence import Evidence, confirm
+from edge.vision.images import Image
+from edge.vision.manifest import HEALTHY, NOT_DISEASES, UNCERTAIN
+from edge.vision.quality import frame_fault
+from edge.vision.tiles import TILE_PX, close_up_views, cut, tile_boxes
+
+_UNENLARGED_UP_TO = 1.5
+"""Times the model's GSD. Training covers leaves that small, and enlarging would add only tiles."""
+_LEAST_CROP_SHARE = 0.2
+_CLASSIFIED_SHARE, _LEAST_CLASSIFIED = 0.05, 16
+_TILES_AT_ONCE = 64
+
+
+class Diagnoser:
+    def __init__(self, bundle: Bundle, experimental: bool = False) -> None:
+        self._bundle = bundle
+        self.manifest = bundle.manifest
+        self.model = bundle.model + ("+experimental" if experimental else "")
+        self.backend = bundle.stages["classifier"].graph.backend
+        self._coarsest_gsd_mm = {
+            name: disease.coarsest_gsd_mm
+            for name, disease in self.manifest.diseases.items()
+            if experimental or name not in self.manifest.experimental
+        }
+
+    @classmethod
+    def load(cls, crop: Crop, settings: Settings) -> Diagnoser:
+        return cls(open_bundle(crop, settings), settings.vision.experimental)
+
+    def resolves(self, gsd_mm: float) -> tuple[str, ...]:
+        """The diseases that a frame of this GSD is assessed for."""
+        return tuple(name for name, limit in self._coarsest_gsd_mm.items() if gsd_mm <= limit)
+
+    def classify(self, rgb: Image) -> Call:
+        """Names what a close-up shows."""
+        return self._call(close_up_views(rgb), self.manifest.thresholds.named)
+
+    def diagnose(self, rgb: Image, gsd_mm: float | None) -> Diagnosis:
+        if gsd_mm is None or not gsd_mm > 0 or not (assessed := self.resolves(gsd_mm)):
+            return Diagnosis("cannot_tell", self._gsd_needed(gsd_mm))
+        model_gsd_mm = self.manifest.gsd_mm
+        tile_gsd_mm = min(max(gsd_mm, model_gsd_mm), _UNENLARGED_UP_TO * model_gsd_mm)
+        side_px = round(TILE_PX * tile_gsd_mm / gsd_mm)
+        height_px, width_px = rgb.shape[:2]
+        if min(height_px, width_px) < side_px / 2:
+            least_mm = TILE_PX * tile_gsd_mm / 2
+            return Diagnosis("cannot_tell", f"the frame spans less than {least_mm:.0f} mm of crop")
+        if fault := frame_fault(rgb, min(1.0, gsd_mm / model_gsd_mm)):
+            return Diagnosis("cannot_tell", fault)
+        return self._cascade(rgb, tile_boxes(width_px, height_px, side_px), assessed)
+
+    def _cascade(self, rgb: Image, boxes: list[Box], assessed: tuple[str, ...]) -> Diagnosis:
+        thresholds = self.manifest.thresholds
+        screened = np.concatenate(
+            [
+                self._bundle.screen(
+                    np.stack([cut(rgb, box) for box in boxes[at:][:_TILES_AT_ONCE]])
+                )
+                for at in range(0, len(boxes), _TILES_AT_ONCE)
+            ]
+        )
+        suspects = self._suspects(screened)
+        evidence = Evidence(self.manifest.diseases, min(thresholds.tiles, len(boxes)))
+        confirm(
+            evidence,
+            suspects,
+            lambda tile: self._call(cut(rgb, boxes[tile])[None], thresholds.confirmed),
+            max(_LEAST_CLASSIFIED, round(_CLASSIFIED_SHARE * len(boxes))),
+        )
+        crop_tiles = int((self._total(screened, (HEALTHY, *self.manifest.diseases)) > 0.5).sum())
+        if found := [name for name in evidence.found() if name in assessed]:
+            detections = tuple(
+                Detection(call.label, call.confidence, None, boxes[tile])
+                for tile, call in evidence.calls.items()
+                if call.label in found and call.confidence
+            )
+            # Suspicious tiles that were not classified are taken to be like those that were.
+            diseased_tiles = sum(map(len, suspects.values())) * evidence.votes.total()
+            share = min(1.0, diseased_tiles / len(evidence.calls) / max(crop_tiles, 1))
+            return Diagnosis("diseased", None, assessed, detections, share)
+        if crop_tiles < _LEAST_CROP_SHARE * len(boxes):
+            return Diagnosis("cannot_tell", f"no {self.manifest.crop} in view")
+        if doubt := self._doubt(evidence):
+            return Diagnosis("cannot_tell", doubt)
+        return Diagnosis("clear", None, assessed, (), 0.0)
+
+    def _suspects(self, screened: Probabilities) -> dict[str, list[int]]:
+        """Suspicious tiles, strongest first, under the disease that the screener guesses."""
+        names = [name for name in self.manifest.classes if name not in NOT_DISEASES]
+        scores = screened[:, [self.manifest.classes.index(name) for name in names]]
+        suspects = defaultdict(list)
+        for tile in np.argsort(-scores.sum(axis=1), kind="stable"):
+            if scores[tile].sum() >= self.manifest.thresholds.suspicious:
+                suspects[names[scores[tile].argmax()]].append(int(tile))
+        return suspects
+
+    def _doubt(self, evidence: Evidence) -> str | None:
+        """Why a frame with no finding still cannot be called clear."""
+        for name in evidence.found():
+            if name not in self._coarsest_gsd_mm:
+                return f"looks like {name}, which is experimental: check on foot"
+            return f"looks like {name}, which needs {self._coarsest_gsd_mm[name]:g} mm/px or finer"
+        if evidence.votes:
+            return "some leaf looks diseased, but too little to name the disease"
+        unsure = sum(call.label == UNCERTAIN for call in evidence.calls.values())
+        if unsure >= evidence.tiles_needed and unsure > len(evidence.calls) / 2:
+            return "the leaves look neither healthy nor like a known disease"
+        return None
+
+    def _gsd_needed(self, gsd_mm: float | None) -> str:
+        if not self._coarsest_gsd_mm:
+            return "every disease in this bundle is experimental (see vision.experimental)"
+        problem = f"{gsd_mm:.2f} mm/px is too coarse" if gsd_mm and gsd_mm > 0 else "unknown GSD"
+        return f"{problem}: needs {max(self._coarsest_gsd_mm.values()):g} mm/px or finer"
+
+    def _call(self, views: Image, least_confidence: float) -> Call:
+        scores = self._bundle.classify(views).tolist()
+        probability = dict(zip(self.manifest.classes, scores, strict=True))
+        return make_call(probability, self.manifest.diseases, least_confidence)
+
+    def _total(self, screened: Probabilities, names: tuple[str, ...]) -> Probabilities:
+        return np.asarray(screened[:, np.isin(self.manifest.classes, names)].sum(axis=1))

@@ -1,0 +1,84 @@
+"""What a bundle says about itself, in its manifest.json."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from edge.records import Crop
+from edge.settings.section import Section
+
+HEALTHY, NOT_CROP, UNCERTAIN = "healthy", "not_crop", "uncertain"
+NOT_DISEASES = (HEALTHY, NOT_CROP, UNCERTAIN)
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Label = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+Role = Literal["screener", "enhancement", "classifier"]
+
+
+class Disease(Section):
+    coarsest_gsd_mm: float = Field(gt=0)
+    """Frames coarser than this are not assessed for the disease."""
+    may_be: tuple[Label, ...] = ()
+    """Makes this a coarse label, whose photos may show these named diseases."""
+
+
+class Thresholds(Section):
+    suspicious: Share = 0.3
+    """The screener's probability of disease from which a tile may go to the classifier."""
+    named: Share = 0.4
+    """Below this confidence a close-up is uncertain."""
+    confirmed: Share = 0.7
+    """The classifier's confidence from which a tile counts as evidence."""
+    tiles: int = Field(3, ge=1)
+    """Tiles that must agree before a frame is called diseased."""
+
+
+class Backbone(Section):
+    """Published weights, which the bundle names but does not hold."""
+
+    repository: str = Field(pattern=r"^[\w.-]+/[\w.-]+$")
+    sha256: str
+    tensors: dict[str, str]
+    """For each graph input that stands for a weight, its key in model.safetensors."""
+
+
+class GraphFile(Section):
+    sha256: str
+    batch: int = Field(ge=1)
+    reference: tuple[float, ...]
+    """What training computed for the reference tile: logits, or mean levels of enhanced pixels."""
+    temperature: float = Field(1.0, gt=0)
+    """Logits are divided by this, so that confidence matches accuracy on the val photos."""
+    backbone: Backbone | None = None
+
+
+class TrainingSource(Section):
+    name: str
+    credit: str
+    licence: str
+    train_photos: int
+    val_photos: int
+
+
+class Manifest(Section):
+    format: Literal[1] = 1
+    crop: Crop
+    network: str
+    enhancement: tuple[str, ...]
+    classes: tuple[Label, ...]
+    """In the order of the networks' logits."""
+    diseases: dict[Label, Disease]
+    experimental: tuple[Label, ...]
+    """Diseases with too few val photos to measure."""
+    gsd_mm: float = Field(gt=0)
+    thresholds: Thresholds
+    graphs: dict[Role, GraphFile]
+    sources: tuple[TrainingSource, ...]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> "Manifest":
+        if sorted(self.classes) != sorted([*NOT_DISEASES, *self.diseases]):
+            raise ValueError(f"classes must be the diseases and {', '.join(NOT_DISEASES)}")
+        if len(self.graphs) < 3:
+            raise ValueError("graphs must hold a screener, an enhancement and a classifier")
+        return self

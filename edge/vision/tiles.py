@@ -1,0 +1,42 @@
+"""Cuts pictures into the squares that the networks read. Training uses the same code."""
+
+import math
+
+import cv2
+import numpy as np
+
+from edge.records import Box
+from edge.vision.images import Image
+
+TILE_PX = 224
+
+
+def resized(rgb: Image, width_px: int, height_px: int) -> Image:
+    shrinking = width_px * height_px < rgb.shape[0] * rgb.shape[1]
+    method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(rgb, (width_px, height_px), interpolation=method), np.uint8)
+
+
+def cut(rgb: Image, box: Box) -> Image:
+    x0, y0, x1, y1 = box
+    return resized(rgb[y0:y1, x0:x1], TILE_PX, TILE_PX)
+
+
+def tile_boxes(width_px: int, height_px: int, side_px: int) -> list[Box]:
+    """The fewest squares that cover the frame, their overlap spread evenly."""
+
+    def spans(length_px: int) -> list[tuple[int, int]]:
+        side = min(side_px, length_px)
+        starts = np.linspace(0, length_px - side, math.ceil(length_px / side))
+        return [(round(start), round(start) + side) for start in starts]
+
+    return [(x0, y0, x1, y1) for y0, y1 in spans(height_px) for x0, x1 in spans(width_px)]
+
+
+def close_up_views(rgb: Image) -> Image:
+    """The whole photo, and its middle enlarged and mirrored. Their scores are averaged."""
+    height, width = rgb.shape[:2]
+    side = math.ceil(0.8 * min(height, width))
+    x0, y0 = (width - side) // 2, (height - side) // 2
+    middle = cut(rgb, (x0, y0, x0 + side, y0 + side))
+    return np.stack([cut(rgb, (0, 0, width, height)), middle[:, ::-1]])

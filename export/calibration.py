@@ -1,0 +1,34 @@
+"""Makes confidence mean what it says, and finds the classes that cannot be measured."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, logsumexp
+
+from export.photos.photo import Photo
+from export.recipe import Recipe
+
+LEAST_VAL_PHOTOS = 20
+
+
+def fit_temperature(
+    logits: NDArray[np.float32], photos: Sequence[Photo], classes: Sequence[str]
+) -> float:
+    """Small sources count for more than their size: they are the ones most like a new field."""
+    right = np.array([[name in photo.labels for name in classes] for photo in photos])
+    sizes = Counter(photo.source for photo in photos)
+    weights = [sizes[photo.source] ** -0.5 for photo in photos]
+
+    def surprise(temperature: float) -> float:
+        log_right = logsumexp(log_softmax(logits / temperature, axis=1), b=right, axis=1)
+        return -float(np.average(log_right, weights=weights))
+
+    return round(float(minimize_scalar(surprise, bounds=(0.5, 5), method="bounded").x), 3)
+
+
+def experimental_diseases(recipe: Recipe, val: Sequence[Photo]) -> tuple[str, ...]:
+    counts = Counter(photo.labels[0] for photo in val)
+    return tuple(name for name in recipe.diseases if counts[name] < LEAST_VAL_PHOTOS)

@@ -1,0 +1,1 @@
+"""Finds labelled photos in class folders, and splits them honestly."""

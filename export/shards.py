@@ -1,0 +1,102 @@
+"""Keeps views and their frozen features on disk, so that epochs and reruns repeat no work."""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.vision.images import Image
+from edge.vision.tiles import close_up_views
+from export.photos.photo import Photo, read_photo
+from export.recipe import Recipe, Source
+from export.views.composer import Composer, Labels
+
+VIEWS_PER_SHARD = 200
+
+Views = list[tuple[Image, Labels]]
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A run of views. Its folder is named for everything that they depend on."""
+
+    folder: Path
+    size: int
+    classes: tuple[str, ...]
+    draw: Callable[[], Views]
+
+    def pixels(self) -> Image:
+        return self._views()[0]
+
+    def targets(self) -> NDArray[np.int8]:
+        """For each view and class: 2 for its own label, 1 for another right answer, else 0."""
+        return self._views()[1]
+
+    def _views(self) -> tuple[Image, NDArray[np.int8]]:
+        pixels, targets = self.folder / "pixels.npy", self.folder / "targets.npy"
+        if not targets.exists():
+            views = self.draw()
+            marks = [
+                [(name in labels) + (name == labels[0]) for name in self.classes]
+                for _, labels in views
+            ]
+            save_array(pixels, np.stack([tile for tile, _ in views]))
+            save_array(targets, np.array(marks, np.int8))
+        return np.load(pixels, mmap_mode="r"), np.load(targets)
+
+
+def training_shards(recipe: Recipe, photos: Sequence[Photo], work: Path) -> list[Shard]:
+    composer = Composer(recipe, photos)
+    kinds = [(each.name, each.kind, each.plain_background) for each in recipe.sources]
+    inputs = digest(recipe.seed, recipe.classes, kinds, _contents(photos))
+
+    def draw(source: Source, numbers: range) -> Views:
+        seeds = [(recipe.seed, zlib.crc32(source.name.encode()), number) for number in numbers]
+        return [composer.view(source, np.random.default_rng(seed)) for seed in seeds]
+
+    shards = []
+    for source in recipe.sources:
+        for start in range(0, source.views, VIEWS_PER_SHARD):
+            numbers = range(start, min(start + VIEWS_PER_SHARD, source.views))
+            folder = work / f"{source.name}-{digest(inputs, source.canopy_share, numbers)}"
+            drawing = partial(draw, source, numbers)
+            shards.append(Shard(folder, len(numbers), recipe.classes, drawing))
+    return shards
+
+
+def val_shards(recipe: Recipe, photos: Sequence[Photo], work: Path) -> list[Shard]:
+    """The two views that `cropscout classify` takes of each photo, in the photos' order."""
+
+    def draw(batch: Sequence[Photo]) -> Views:
+        return [
+            (view, each.labels) for each in batch for view in close_up_views(read_photo(each.path))
+        ]
+
+    shards = []
+    for start in range(0, len(photos), VIEWS_PER_SHARD // 2):
+        batch = photos[start : start + VIEWS_PER_SHARD // 2]
+        folder = work / f"val-{digest(recipe.classes, _contents(batch))}"
+        shards.append(Shard(folder, 2 * len(batch), recipe.classes, partial(draw, batch)))
+    return shards
+
+
+def digest(*inputs: object) -> str:
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
+
+
+def save_array(path: Path, array: NDArray[Any]) -> None:
+    """An interrupted run leaves no half-written array under the real name."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial_path = path.with_suffix(".partial.npy")
+    np.save(partial_path, array)
+    partial_path.replace(path)
+
+
+def _contents(photos: Sequence[Photo]) -> str:
+    return digest([(each.labels, zlib.crc32(each.path.read_bytes())) for each in photos])

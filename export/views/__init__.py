@@ -1,0 +1,1 @@
+"""Makes the augmented tiles that the networks learn from."""
