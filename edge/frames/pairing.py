@@ -41,6 +41,8 @@ class Pairer:
     def note(self, report: Report) -> None:
         if report.late or report.failed:
             return
+        if self._reports and report.at_s < self._reports[-1].at_s:  # It was overtaken.
+            return
         if self._reports and report.clock_s < self._reports[-1].clock_s:  # It has rebooted.
             self._reports, self._offsets_s = [], []
             self._unpaired.clear()

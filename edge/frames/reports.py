@@ -3,6 +3,7 @@
 from collections import deque
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from edge.clock import station_s
 from edge.link.connection import Link
@@ -55,6 +56,7 @@ class Reports:
             link.listen("CAMERA_IMAGE_CAPTURED", "CAMERA_FEEDBACK")
         )
         self._seen: deque[object] = deque(maxlen=_REMEMBERED)
+        self._prompt: deque[Report] = deque(maxlen=2 * _MAX_GAP)
         self.newest: dict[Address, Report] = {}
         self.missing: dict[Address, set[int]] = {}
         """The indices that each sender skipped."""
@@ -100,11 +102,23 @@ class Reports:
         if newest and report.index <= newest.index:
             older = (report.boot_s or report.utc_s or 0) < (newest.boot_s or newest.utc_s or 0)
             if was_missed or (older and report.index > 1):
-                return replace(report, late=True)
+                return self._in_its_place(report)
             missing.clear()
         self.expect(report.sender, report.index)
         self.newest[report.sender] = report
+        if not was_missed:
+            self._prompt.append(report)
         return replace(report, late=was_missed)
+
+    def _in_its_place(self, report: Report) -> Report:
+        """A late report that kept its stamp is timed between the prompt ones on either side."""
+        prompt = [each for each in self._prompt if each.sender == report.sender and each.boot_s]
+        for before, after in pairwise(prompt):
+            in_order = report.boot_s and before.clock_s < report.boot_s < after.clock_s
+            if in_order and before.index < report.index < after.index:
+                share = (report.clock_s - before.clock_s) / (after.clock_s - before.clock_s)
+                return replace(report, at_s=before.at_s + share * (after.at_s - before.at_s))
+        return replace(report, late=True)
 
 
 def _read(received: Received) -> Report:

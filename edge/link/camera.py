@@ -141,9 +141,12 @@ class Camera:
 
     def _command(self, command: int, *params: float) -> bool:
         address = self.find()
-        return address is not None and (
-            send_command(self._link, address, command, *params) == mav.MAV_RESULT_ACCEPTED
+        if address is None:
+            return False
+        result = send_command(
+            self._link, address, command, *params, timeout_s=_QUICK_ANSWER_S, tries=5
         )
+        return bool(result == mav.MAV_RESULT_ACCEPTED)
 
     def _ask(
         self, kind: str, old_command: int | None = None, timeout_s: float = _QUICK_ANSWER_S

@@ -21,6 +21,7 @@ _READS_IN_FLIGHT = 32
 _FIRST_WAIT_S, _SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.5, 0.05, 3.0
 _GIVE_UP_AFTER_SILENCES = 8
 _JUDGE_SPEED_AFTER_S = 5.0
+_CHECKSUM_S = 0.25
 _NAK_NO_SESSIONS, _NAK_EOF, _NAK_NOT_FOUND = 5, 6, 10
 
 
@@ -104,12 +105,14 @@ class _Transfer:
         front = 0
         while front < len(self._content):
             self._send(self._next_sequence(), _Op.BURST, offset=front, size=_CHUNK)
-            before = front
+            before, sent_s = front, station_s()
             while front < len(self._content) and (reply := self._receive(_Op.BURST)):
                 if reply.error is not None:
                     if reply.error == _NAK_EOF and front > before:
                         break
                     return
+                if reply.offset == before and not self._silences:
+                    self._note_round_trip(sent_s)
                 self._keep(reply)
                 end = reply.offset + len(reply.data)
                 ends_latest_burst = reply.ends_burst and end >= front
@@ -120,15 +123,19 @@ class _Transfer:
                 self._note_silence()
 
     def _read_gaps(self) -> None:
-        while gaps := dict(islice(self._gaps(), _READS_IN_FLIGHT)):
-            before = self._received
-            for offset, size in gaps.items():
+        while gaps := list(islice(self._gaps(), _READS_IN_FLIGHT)):
+            before, sent_s = self._received, station_s()
+            first_answer = (self._sequence + 2) % 65536
+            for offset, size in gaps:
                 self._send(self._next_sequence(), _Op.READ, offset=offset, size=size)
-            while gaps and (reply := self._receive(_Op.READ)):
+            while reply := self._receive(_Op.READ):
                 if reply.error is not None:
                     raise FtpError(f"the camera failed a read with error {reply.error}")
+                if reply.sequence == first_answer:
+                    self._note_round_trip(sent_s)
                 self._keep(reply)
-                gaps.pop(reply.offset, None)
+                if reply.offset == gaps[-1][0]:  # What has not come by now is lost.
+                    break
             if self._received == before:
                 self._note_silence()
 
@@ -142,6 +149,7 @@ class _Transfer:
             start += size
 
     def _verify(self, path: bytes) -> None:
+        self._wait_s += _CHECKSUM_S
         reply = self._ask(_Op.CRC32, path, tries=2)
         if reply is None or reply.error is not None:
             return  # The checksum is optional, and each packet had its own.
@@ -175,10 +183,14 @@ class _Transfer:
             while reply := self._receive(request):
                 if reply.sequence == (sequence + 1) % 65536:
                     if attempt == 0:  # After a resend, nobody knows which one was answered.
-                        self._wait_s = max(_SHORTEST_WAIT_S, 3 * (station_s() - sent_s))
+                        self._note_round_trip(sent_s)
                     return reply
             self._wait_s = min(1.5 * self._wait_s, _LONGEST_WAIT_S)
         return None
+
+    def _note_round_trip(self, sent_s: float) -> None:
+        fitting_s = max(_SHORTEST_WAIT_S, 3 * (station_s() - sent_s))
+        self._wait_s = max(fitting_s, (fitting_s + self._wait_s) / 2)
 
     def _note_silence(self) -> None:
         self._silences += 1

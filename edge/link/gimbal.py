@@ -1,5 +1,6 @@
 """Points the gimbal straight down, by version 2 of the gimbal protocol."""
 
+import functools
 import math
 from contextlib import ExitStack
 
@@ -10,6 +11,7 @@ from edge.link.mavlink import Address, Received, mav
 
 _TURN_S = 4.0
 _FRESH_S = 0.5
+_ANSWER_S = 0.4
 _LEVEL_WITH_THE_HORIZON = mav.GIMBAL_MANAGER_FLAGS_ROLL_LOCK | mav.GIMBAL_MANAGER_FLAGS_PITCH_LOCK
 
 
@@ -28,12 +30,10 @@ class Gimbal:
         self._read(0.0)
         if (manager := self._manager or self._link.autopilot) is None:
             return
-        link = self._link
-        send_command(
-            link, manager, mav.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE, *link.address, -1, -1, tries=2
-        )
+        command = functools.partial(send_command, self._link, manager, timeout_s=_ANSWER_S)
+        command(mav.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE, *self._link.address, -1, -1)
         angles = (-90, 0, math.nan, math.nan, _LEVEL_WITH_THE_HORIZON)
-        send_command(link, manager, mav.MAV_CMD_DO_GIMBAL_MANAGER_PITCHYAW, *angles, tries=2)
+        command(mav.MAV_CMD_DO_GIMBAL_MANAGER_PITCHYAW, *angles)
 
     def wait_until_down(self) -> float | None:
         """How many degrees it stays off, or None if it is down or does not say."""

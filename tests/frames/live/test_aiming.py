@@ -100,6 +100,21 @@ def test_the_stated_lens_wins(bench):
     assert bench.source(geotag=STATED).lens().fx_px == pytest.approx(500)
 
 
+def test_the_lens_follows_a_focal_length_that_changes(bench, aircraft):
+    def zoom(command):
+        aircraft.optics = (50 + command.param2, *aircraft.optics[1:])
+        return aircraft.obey(command)
+
+    aircraft.handlers[531] = zoom
+    assert bench.source(zoom_percent=100).lens().fx_px == pytest.approx(60000)
+    assert bench.source(zoom_percent=0).lens().fx_px == pytest.approx(20000)
+    source = bench.source()
+    source.lens()
+    aircraft.optics = (100, *aircraft.optics[1:])  # The pilot has zoomed.
+    source.aim()
+    assert source.lens().fx_px == pytest.approx(40000)
+
+
 def test_the_lens_follows_the_zoom(bench, aircraft):
     aircraft.zoomed_hfov_deg = math.degrees(2 * math.atan(0.25))
     reported = bench.source(geotag=STATED, zoom_percent=40)

@@ -12,7 +12,7 @@ CONTENT = bytes(range(256)) * 8
 HEADER = struct.Struct("<HBBBBBxI")
 
 
-def serve(aircraft, checksum, busy):
+def serve(aircraft, checksum, busy, stated_size=None):
     """It knows no bursts, and gives at most 100 bytes a read."""
 
     def answer(message):
@@ -23,7 +23,7 @@ def serve(aircraft, checksum, busy):
         busy = busy and request != 2
         data = {
             2: b"",
-            4: None if busy else struct.pack("<I", len(CONTENT)),
+            4: None if busy else struct.pack("<I", stated_size or len(CONTENT)),
             5: CONTENT[offset : offset + min(size, 100)],
             14: checksum and struct.pack("<I", checksum),
         }.get(request)
@@ -45,3 +45,10 @@ def test_a_wrong_checksum_is_refused(bench, aircraft):
     serve(aircraft, 1, busy=False)
     with pytest.raises(ftp.FtpError, match="checksum"):
         ftp.download(bench.link, Address(1, 100), "a", 10_000, 60)
+
+
+def test_a_link_too_slow_to_finish_is_given_up_early(bench, aircraft, monkeypatch):
+    monkeypatch.setattr(ftp, "_JUDGE_SPEED_AFTER_S", 0.0)
+    serve(aircraft, None, busy=False, stated_size=50_000_000)
+    with pytest.raises(ftp.FtpError, match="photos need an IP link"):
+        ftp.download(bench.link, Address(1, 100), "a", 10**8, 60)

@@ -83,14 +83,20 @@ def test_ardupilots_feedback_beside_the_cameras_gives_one_frame(bench, aircraft)
     assert frames(source, 1)[0].exposure.utc_s == UTC_S
 
 
-def test_a_resent_announcement_brings_the_photo_but_no_false_time(bench, aircraft):
+@pytest.mark.parametrize("resent_boot_ms", [2000, 6000], ids=["own stamp", "new stamp"])
+def test_a_resent_announcement_brings_the_photo_but_no_false_time(bench, aircraft, resent_boot_ms):
     aircraft.resends = True
     source = bench.source()
-    aircraft.announce(aircraft.take())
-    aircraft.announcement(aircraft.take())
-    aircraft.announce(aircraft.take())
-    timed = {frame.name: frame.exposure is not None for frame in frames(source, 3)}
-    assert timed == {"IMG_0.jpg": True, "IMG_1.jpg": False, "IMG_2.jpg": True}
+    aircraft.announce(aircraft.take(), boot_ms=1000)
+    aircraft.announcement(aircraft.take(), boot_ms=resent_boot_ms)
+    aircraft.announce(aircraft.take(), boot_ms=5000)
+    first, last, resent = frames(source, 3)
+    assert resent.image == photo(1)
+    if resent_boot_ms == 2000:
+        expected_s = 0.75 * first.exposure.station_s + 0.25 * last.exposure.station_s
+        assert resent.exposure.station_s == pytest.approx(expected_s, abs=1e-5)
+    else:
+        assert resent.exposure is None
 
 
 def test_the_count_reveals_a_lost_last_announcement_once(bench, aircraft):

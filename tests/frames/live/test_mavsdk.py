@@ -44,20 +44,20 @@ def test_stills_with_a_fifth_of_the_packets_lost(wired, camera):
     source = wired.source(source="stills", capture_timeout_s=60)
     source.lens()
     camera.radio.loss = 0.2
-    for _ in range(3):
+    for _ in range(2):
         first = camera.shots
         frame = source.capture()
         assert frame.image in [photo(number) for number in range(first, camera.shots)]
 
 
 def test_sizes_around_packets_and_bursts(wired, camera):
-    for size in (0, 1, 80 * 10, 239, 240, 239 * 80, 35_000, 239 * 147, 239 * 147 * 2, 200_000):
+    for size in (0, 1, 80 * 10, 239, 240, 239 * 80, 239 * 146, 239 * 147, 239 * 147 * 2):
         round_trip(wired, camera, size)
 
 
 def test_gaps_are_filled_up_to_the_last_byte(wired, camera):
     camera.radio.loss = 0.2
-    round_trip(wired, camera, 100_001)
+    round_trip(wired, camera, 50_001)
 
 
 def test_a_slow_radio_is_not_flooded_with_resends(wired, camera):

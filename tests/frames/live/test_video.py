@@ -72,7 +72,7 @@ def test_it_reconnects_and_keeps_the_password_to_itself(bench, caplog):
         wait_for(lambda: source.poll(0.1) and False)
     with serving(port):
         capture_fresh(source)
-    assert caplog.text.count("No video") == 1
+        assert caplog.text.count("No video") == 1
     assert "secret" not in caplog.text + str(lost.value)
 
 
