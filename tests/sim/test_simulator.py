@@ -68,10 +68,9 @@ def test_pymavlinks_ftp_client_fetches_a_still(tmp_path):
         with sim.control() as drone:
             expected = drone.card.read(path)
         client = mavftp.MAVFTP(station, 1, 100)
-        client.ftp_settings.idle_detection_time = 30.0
-        client.ftp_settings.burst_read_size = (
-            239 if len(expected) % 239 else 238
-        )  # It hangs on a multiple.
+        client.ftp_settings.idle_detection_time = 4.9  # The most that it allows.
+        # This client can hang on a file that is a whole number of packets.
+        client.ftp_settings.burst_read_size = 239 if len(expected) % 239 else 238
         client.cmd_get([path, str(tmp_path / "still.jpg")])
         client.process_ftp_reply("get", timeout=60)
     assert (tmp_path / "still.jpg").read_bytes() == expected
