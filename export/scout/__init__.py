@@ -1,0 +1,1 @@
+"""Trains and compares the scouting policies on synthetic fields."""

@@ -1,0 +1,66 @@
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import tensorrt_rtx
+import torch
+
+from edge.errors import UserError
+from edge.scout.policy import load_policy
+from edge.vision.backends.builder import build_engine
+from export.cli.scout import scout, scout_eval
+from export.scout.environment import ScoutEnv
+from export.scout.evaluation import VALIDATION, fly_suite, score
+from export.scout.network import QNetwork, export_onnx
+
+
+def test_training_repeats_and_its_model_can_be_compared(tmp_path, capsys):
+    for run in ("first", "second"):
+        scout(tmp_path / run, steps=1000, seed=3)
+    model = tmp_path / "first" / "dqn.onnx"
+    assert model.read_bytes() == (tmp_path / "second" / "dqn.onnx").read_bytes()
+    assert (tmp_path / "first" / "training.png").read_bytes().startswith(b"\x89PNG")
+
+    capsys.readouterr()
+    scout_eval("small", fields=2, model=model, as_json=True)
+    lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [line["policy"] for line in lines] == ["dqn", "greedy", "grid", "random"]
+    for line in lines:
+        for name in ("cells", "foci", "map_error"):
+            low, high = line["intervals"][name]
+            assert 0 <= low <= line[name] <= high <= 1
+
+
+def test_an_unknown_suite_lists_the_choices():
+    with pytest.raises(UserError, match="clustered, small"):
+        scout_eval("big")
+
+
+def test_onnx_matches_torch_and_masked_candidates_lose(tmp_path):
+    torch.manual_seed(0)
+    network = QNetwork()
+    export_onnx(network, tmp_path / "dqn.onnx")
+    inputs = {name: value[None] for name, value in ScoutEnv().reset(seed=1)[0].items()}
+    inputs["mask"][0, :3] = 1, 0, 0
+    (served,) = onnxruntime.InferenceSession(tmp_path / "dqn.onnx").run(None, inputs)
+    trained = network(**{name: torch.from_numpy(value) for name, value in inputs.items()})
+    np.testing.assert_allclose(served, trained.detach(), rtol=1e-5, atol=1e-5)
+    assert served[inputs["mask"] == 0].max() < served[inputs["mask"] == 1].min() - 100
+
+
+def test_the_shipped_graph_is_static_and_builds_in_tensorrt():
+    path = load_policy("dqn").path
+    model = onnx.load(path)
+    assert [opset.version for opset in model.opset_import] == [17]
+    assert all(d.dim_value for i in model.graph.input for d in i.type.tensor_type.shape.dim)
+    assert len(build_engine(tensorrt_rtx, path)) > 10_000
+
+
+def test_the_shipped_weights_still_fit_the_belief_map_and_candidates():
+    dqn, greedy = (
+        score(fly_suite(load_policy(name), "clustered", 40, VALIDATION))
+        for name in ("dqn", "greedy")
+    )
+    assert dqn > 0.95 * greedy
