@@ -37,7 +37,8 @@ def parse_crop(name: str) -> Crop:
 
 def show(record: Mapping[str, Any], text: str, as_json: bool) -> None:
     """Print one result, for a program or for a person."""
-    print(json.dumps(record, allow_nan=False) if as_json else text, flush=True)
+    line = json.dumps(record, allow_nan=False) if as_json else text
+    print(f"{line}\n", end="", flush=True)  # One write, so that two threads never share a line.
 
 
 def run_command(app: Callable[[], Any]) -> None:

@@ -12,7 +12,7 @@ from collections import deque
 from itertools import pairwise
 from typing import NamedTuple
 
-from edge.frames.reports import Report
+from edge.link.triggers import Report
 
 _MAX_REPORTS = 1024
 _MAX_STAMPS = 64

@@ -2,49 +2,16 @@
 
 from collections import deque
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from edge.clock import station_s
 from edge.link.connection import Link
-from edge.link.mavlink import Address, Received, mav
-from edge.records import Exposure
+from edge.link.mavlink import Address, Received
+from edge.link.triggers import REPORT_KINDS, Report, read_report
 
 _REMEMBERED = 4096
 _MAX_GAP = 32
-_TRIGGER_ERROR_S = 0.1
-_ANNOUNCEMENT_ERROR_S = 0.3
-_YEAR_2001_US = 1e15
-
-
-@dataclass(frozen=True)
-class Report:
-    sender: Address
-    at_s: float
-    index: int
-    """Counted from 0."""
-    boot_s: float | None
-    """On the sender's own clock."""
-    utc_s: float | None
-    url: str = ""
-    failed: bool = False
-    late: bool = False
-    """It was sent again or overtaken, so its arrival says nothing of the exposure."""
-
-    @property
-    def from_autopilot(self) -> bool:
-        return bool(self.sender.component == mav.MAV_COMP_ID_AUTOPILOT1)
-
-    @property
-    def clock_s(self) -> float:
-        return self.boot_s or (self.utc_s if self.from_autopilot else None) or self.at_s
-
-    @property
-    def exposure(self) -> Exposure | None:
-        if self.from_autopilot and (not self.late or self.boot_s or self.utc_s):
-            return Exposure(self.at_s, _TRIGGER_ERROR_S, self.boot_s, self.utc_s)
-        # A camera's clocks stay out of it: its boot time is its own, and its UTC may be in ms.
-        return None if self.late else Exposure(self.at_s, _ANNOUNCEMENT_ERROR_S)
 
 
 class Reports:
@@ -52,9 +19,7 @@ class Reports:
 
     def __init__(self, link: Link, resources: ExitStack) -> None:
         self._link = link
-        self._inbox = resources.enter_context(
-            link.listen("CAMERA_IMAGE_CAPTURED", "CAMERA_FEEDBACK")
-        )
+        self._inbox = resources.enter_context(link.listen(*REPORT_KINDS))
         self._seen: deque[object] = deque(maxlen=_REMEMBERED)
         self._prompt: deque[Report] = deque(maxlen=2 * _MAX_GAP)
         self.newest: dict[Address, Report] = {}
@@ -88,13 +53,10 @@ class Reports:
             self.missing.setdefault(sender, set()).update(range(newest.index + 1, count))
 
     def _admit(self, received: Received) -> Report | None:
-        report = _read(received)
-        # Indices restart, so one alone proves no repeat. A repeat may carry a new boot time.
-        identity = (report.sender, report.index, report.url, report.utc_s)
-        key = identity if report.url or report.utc_s else (*identity, report.boot_s)
-        if key in self._seen:
+        report = read_report(received)
+        if report.key in self._seen:
             return None
-        self._seen.append(key)
+        self._seen.append(report.key)
         missing = self.missing.setdefault(report.sender, set())
         newest = self.newest.get(report.sender)
         was_missed = report.index in missing
@@ -119,24 +81,3 @@ class Reports:
                 share = (report.clock_s - before.clock_s) / (after.clock_s - before.clock_s)
                 return replace(report, at_s=before.at_s + share * (after.at_s - before.at_s))
         return replace(report, late=True)
-
-
-def _read(received: Received) -> Report:
-    message = received.message
-    if received.kind == "CAMERA_FEEDBACK":
-        utc_s = _utc_s(message.time_usec)
-        return Report(received.sender, received.at_s, message.img_idx - 1, None, utc_s)
-    return Report(
-        received.sender,
-        received.at_s,
-        message.image_index,
-        message.time_boot_ms / 1000 or None,
-        _utc_s(message.time_utc),
-        message.file_url.strip(),
-        failed=message.capture_result != 1,
-    )
-
-
-def _utc_s(stamp_us: int) -> float | None:
-    """None for 0, for milliseconds, and for the time since boot that stands in without GPS."""
-    return stamp_us / 1e6 if stamp_us > _YEAR_2001_US else None

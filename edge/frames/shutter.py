@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from edge.clock import station_s
 from edge.frames.feed import CaptureError, NotOfferedError
 from edge.frames.payload import Payload
-from edge.frames.reports import Report, Reports
+from edge.frames.reports import Reports
 from edge.link.connection import Inbox
 from edge.link.mavlink import Address, Message, mav
+from edge.link.triggers import Report
 from edge.records import Exposure
 
 _NUDGE_S = 1.0

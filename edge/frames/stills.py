@@ -8,9 +8,10 @@ from edge.frames.feed import CaptureError, NotOfferedError, safe_name
 from edge.frames.pairing import Pairer, Stamp
 from edge.frames.payload import Payload
 from edge.frames.photo_files import is_whole
-from edge.frames.reports import Report, Reports
+from edge.frames.reports import Reports
 from edge.frames.shutter import Shutter
 from edge.link.mavlink import Address, mav
+from edge.link.triggers import Report
 from edge.records import Exposure, Frame, Lens
 
 _RETRY_PAUSES_S = (0.1, 0.4, 1.0)

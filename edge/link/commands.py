@@ -2,6 +2,7 @@
 
 import threading
 from collections import defaultdict
+from typing import Any
 
 from edge.clock import station_s
 from edge.link.connection import Link
@@ -56,15 +57,19 @@ def request_message(
     timeout_s: float = 1.0,
 ) -> Received | None:
     """Ask for one message by name, by its old request too where the new one is refused."""
-    requests = [(mav.MAV_CMD_REQUEST_MESSAGE, getattr(mav, f"MAVLINK_MSG_ID_{kind}"), *params)]
+    requests: list[tuple[Any, ...]] = [
+        (mav.MAV_CMD_REQUEST_MESSAGE, getattr(mav, f"MAVLINK_MSG_ID_{kind}"), *params)
+    ]
     if old_command is not None:
         # The old requests take 1 for "send it", or a stream's id, where 0 is every stream.
         everything = 0 if old_command == mav.MAV_CMD_REQUEST_VIDEO_STREAM_INFORMATION else 1
         requests.append((old_command, *(params or (everything,))))
     with link.listen(kind) as replies:
-        for request in requests:
+        for command, *arguments in requests:
             for _ in range(3):
-                result = send_command(link, target, *request, timeout_s=timeout_s, tries=1)
+                result = send_command(
+                    link, target, command, *arguments, timeout_s=timeout_s, tries=1
+                )
                 accepted = result == mav.MAV_RESULT_ACCEPTED
                 wait_s = timeout_s if accepted else 0.0
                 if reply := replies.get(wait_s, lambda reply: reply.sender == target):

@@ -1,5 +1,6 @@
 """Turns the policy's choice of stop into legs: climb, cross, then descend."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +14,17 @@ from edge.scout.energy import PHOTO_S, Energy
 from edge.scout.guard import Guard
 from edge.scout.policy import Policy, Situation
 from edge.scout.routes import Router, length_m
+from edge.settings.flight import FlightSettings
 from edge.survey.belief import BeliefMap
 
-HEIGHT_MARGIN_M = 0.5
+_HEIGHT_MARGIN_M = 0.5
 """Targets lie this far above the floor, so that an aircraft that has arrived is not below it."""
 _CHOICES = 8
 _SPARE_S = 10.0
+
+
+def stop_height_m(settings: FlightSettings) -> float:
+    return settings.stop_floor_m + _HEIGHT_MARGIN_M
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Planner:
         self._policy = policy
         self._belief = BeliefMap(airspace.field)
         self._stops = self._belief.centres
-        self._reachable = shapely.contains_xy(airspace.routable, *self._stops.T)
+        self._reachable = np.array(shapely.contains_xy(airspace.routable, *self._stops.T), bool)
         self._visited = np.zeros(len(self._stops), dtype=bool)
 
     @property
@@ -70,14 +76,15 @@ class Planner:
         here, settings = self._airspace.spot(aircraft.position), self._airspace.settings
         usable_s = self._energy.usable_s(aircraft) - _SPARE_S
         hop_m = 2 * (settings.transit_floor_m - settings.stop_floor_m)
+        stop_s = self._energy.flight_s(0, hop_m, 2) + PHOTO_S
         allowed = self._reachable & ~self._visited
         for _ in range(_CHOICES):
             situation = Situation(
                 position=here.xy,
                 home=self._airspace.home.xy,
-                usable_s=usable_s,
+                usable_s=min(usable_s, self._time_for_last_stops_s(here, stop_s)),
                 speed_m_s=self._energy.speed_m_s,
-                stop_s=self._energy.flight_s(0, hop_m, 2) + PHOTO_S,
+                stop_s=stop_s,
                 allowed=allowed.copy(),
             )
             cell = self._policy.choose(self._belief, situation)
@@ -102,9 +109,21 @@ class Planner:
         legs = self._crossing(self._airspace.spot(aircraft.position), self._airspace.home.xy)
         return Trip(tuple(map(self._airspace.position, legs))) if legs else None
 
+    def _time_for_last_stops_s(self, here: Spot, stop_s: float) -> float:
+        """Policies pace themselves by time, so a limit on stops is put to them as one."""
+        most = self._airspace.settings.max_stops
+        if most is None:
+            return math.inf
+        left, speed_m_s = most - self.stops_made, self._energy.speed_m_s
+        spacing_m = math.sqrt(self._airspace.routable.area / most)
+        home_m = math.dist(here.xy, self._airspace.home.xy)
+        open_stops = self._stops[self._reachable & ~self._visited]
+        nearest_m = np.linalg.norm(open_stops - here.xy, axis=1).min(initial=1e6)
+        return left * stop_s + (left * spacing_m + home_m + 2 * float(nearest_m)) / speed_m_s
+
     def _legs_to_stop(self, here: Spot, stop: XY) -> list[Spot] | None:
         floor_m = self._airspace.floor_amsl_m([stop], transit=False, slack_m=SLACK_M)
-        down = Spot(*stop, floor_m + HEIGHT_MARGIN_M)
+        down = Spot(*stop, floor_m + _HEIGHT_MARGIN_M)
         out = self._crossing(here, stop)
         return [*out, down] if out and self._crossing(down, self._airspace.home.xy) else None
 
@@ -112,9 +131,9 @@ class Planner:
         route = self._router.route(here.xy, end)
         if route is None:
             return None
-        ceiling_m = self._airspace.ceiling_amsl_m - HEIGHT_MARGIN_M
+        ceiling_m = self._airspace.ceiling_amsl_m - _HEIGHT_MARGIN_M
         least_m = (
-            self._airspace.floor_amsl_m(route, transit=True, slack_m=SLACK_M) + HEIGHT_MARGIN_M
+            self._airspace.floor_amsl_m(route, transit=True, slack_m=SLACK_M) + _HEIGHT_MARGIN_M
         )
         if least_m > ceiling_m:
             return None

@@ -31,9 +31,7 @@ def refusals(begin: Begin, aircraft: Aircraft) -> list[str]:
     if aircraft.home is None:
         reasons.append("There is no home position. Wait for a GPS fix before arming.")
     if aircraft.battery_percent is None:
-        reasons.append(
-            "There is no valid battery reading. Set up the autopilot's battery monitor and capacity."
-        )
+        reasons.append("There is no valid battery reading. Set up the autopilot's battery monitor.")
     if found := fault(aircraft, begin.settings):
         reasons.append(
             f"Not now: {found}. The pilot must have the aircraft hovering in "

@@ -12,6 +12,8 @@ from edge.records import CameraPose, Diagnosis, Field, LatLon, Lens, Observation
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.images import Image, UnreadableImage, decode_image
 
+NO_POSE = "where the camera was or pointed is unknown: check the gimbal and geotag.mount"
+
 
 def assess(
     name: str,
@@ -24,11 +26,13 @@ def assess(
     pose: CameraPose | None,
     surface: Surface | None,
     gsd_mm: float | None = None,
+    likely_height_m: float | None = None,
     simulated: bool = False,
 ) -> Observation:
     """Diagnose a picture and place what was found. `gsd_mm` overrides the measured GSD.
 
     Without a lens, pose or surface that can be trusted, the findings stand and have no position.
+    `likely_height_m` above the canopy then sets the scale, which is too unsure to call it clear.
     """
     observation = Observation(
         file=name,
@@ -48,6 +52,10 @@ def assess(
     fitted = fit_lens(lens, pixels.shape[1], pixels.shape[0]) if lens else None
     view = View(fitted, pose, surface) if fitted and pose and surface else None
     if view is None or view.footprint is None:
+        if gsd_mm is None and fitted and likely_height_m:
+            guess = diagnoser.diagnose(pixels, 1000 * likely_height_m / fitted.fx_px)
+            unsure = Diagnosis("cannot_tell", NO_POSE)
+            return replace(observation, diagnosis=unsure if guess.verdict == "clear" else guess)
         return replace(observation, diagnosis=diagnoser.diagnose(pixels, gsd_mm), gsd_mm=gsd_mm)
 
     gsd_mm = gsd_mm or view.footprint.gsd_mm

@@ -14,9 +14,10 @@ from edge.frames.card.pairing import pair_by_rhythm
 from edge.frames.card.shot import Shot, camera_clock_s
 from edge.frames.card.tags import read_tags
 from edge.geo.projection import WGS84, is_fix
-from edge.link.mavlink import Received, is_autopilot_heartbeat, mav
+from edge.link.mavlink import is_autopilot_heartbeat
 from edge.link.poses import PoseHistory
 from edge.link.tlog import read_tlog
+from edge.link.triggers import LoggedTriggers
 from edge.records import Exposure, LatLon
 from edge.settings.geotag import GeotagSettings
 
@@ -68,8 +69,7 @@ class LoggedFlight:
 
     def _read(self, tlog: Path, vehicle_id: int | None) -> list[Exposure]:
         """Feed the history, and return the triggers, each once."""
-        by_autopilot: dict[object, Exposure] = {}
-        by_camera: dict[object, Exposure] = {}
+        triggers = LoggedTriggers()
         for received in read_tlog(tlog):
             message = received.message
             if vehicle_id is None and is_autopilot_heartbeat(message):
@@ -82,27 +82,8 @@ class LoggedFlight:
                 home = LatLon(message.latitude / 1e7, message.longitude / 1e7)
                 if is_fix(*home):
                     self._homes.append((received.at_s, home))
-            elif trigger := _trigger(received):
-                own = received.sender.component == mav.MAV_COMP_ID_AUTOPILOT1
-                (by_autopilot if own else by_camera).setdefault(*trigger)
-        # Where both report, it is the same shots, and the autopilot's time for them is exact.
-        mostly_camera = len(by_camera) > 1.25 * len(by_autopilot)
-        return list((by_camera if mostly_camera else by_autopilot).values())
-
-
-def _trigger(received: Received) -> tuple[object, Exposure] | None:
-    """A shot's report, after a key that a repeat of it shares."""
-    message = received.message
-    exposure = Exposure(received.at_s, _REPORT_ERROR_S)
-    if received.kind == "CAMERA_FEEDBACK":
-        utc_s = message.time_usec / 1e6 or None
-        return (message.img_idx, utc_s), replace(exposure, utc_s=utc_s)
-    if received.kind != "CAMERA_IMAGE_CAPTURED" or message.capture_result != 1:
-        return None
-    if received.sender.component == mav.MAV_COMP_ID_AUTOPILOT1:
-        utc_s = message.time_utc / 1e6 or None
-        exposure = replace(exposure, boot_s=message.time_boot_ms / 1000, utc_s=utc_s)
-    return (message.image_index, message.time_utc or message.time_boot_ms), exposure
+            triggers.update(received)
+        return triggers.exposures()
 
 
 def _pair(photos: list[Path], triggers: list[Exposure]) -> dict[Path, Exposure]:

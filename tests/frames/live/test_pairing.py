@@ -3,8 +3,8 @@ import random
 import pytest
 
 from edge.frames.pairing import Pairer, Stamp
-from edge.frames.reports import Report
 from edge.link.mavlink import Address
+from edge.link.triggers import Report
 
 
 def fly(seed, *, interval_s, delay_s, missed=0.0, unheard=0.0, exif="whole", sound_start=0):

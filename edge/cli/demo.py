@@ -1,0 +1,42 @@
+"""`cropscout demo`."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge.cli.common import Config, CropName, Json, State, parse_crop, read_settings, show
+from edge.errors import UserError
+
+
+def demo(
+    crop: CropName = "maize",
+    photos: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Compose the canopy from DIR/<label>/*.jpg."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the field.")] = 0,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="Where to leave the picture.")
+    ] = None,
+    config: Config = None,
+    state: State = None,
+    as_json: Json = False,
+) -> None:
+    """Fly a simulated survey with the real daemon, on loopback ports of its own.
+
+    Example: cropscout demo --photos leaves/val --seed 3
+    """
+    settings, crop_name = read_settings(config, state), parse_crop(crop)
+    if picture and not (picture.suffix.lower() == ".png" and picture.parent.is_dir()):
+        raise UserError(f"Cannot write {picture}. Give a .png file in a folder that exists.")
+    # Unwind, so that the daemon is stopped too.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+    from edge.demo.flight import fly_demo
+
+    fly_demo(
+        settings, crop_name, photos, seed, picture, lambda line, text: show(line, text, as_json)
+    )

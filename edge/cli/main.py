@@ -1,0 +1,36 @@
+"""Gathers the commands."""
+
+import typer
+
+from edge.cli import analyze, classify, demo, field, field_map, replay, run, sim, survey
+from edge.cli.common import run_command
+
+app = typer.Typer(
+    help="Scout maize and cotton for disease with a MAVLink drone.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command()(run.run)
+app.command()(sim.sim)
+app.command()(classify.classify)
+app.command()(analyze.analyze)
+app.command()(replay.replay)
+
+fields = typer.Typer(help="Keep fields.", no_args_is_help=True, rich_markup_mode=None)
+fields.command()(field.add)
+fields.command("list")(field.list_fields)
+fields.command()(field.edit)
+fields.command("map")(field_map.field_map)
+app.add_typer(fields, name="field")
+
+surveys = typer.Typer(help="Fly a survey.", no_args_is_help=True, rich_markup_mode=None)
+for command in (survey.start, survey.pause, survey.resume, survey.stop, survey.status):
+    surveys.command()(command)
+app.add_typer(surveys, name="survey")
+
+
+def main() -> None:
+    run_command(app)

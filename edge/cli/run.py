@@ -1,0 +1,26 @@
+"""`cropscout run`."""
+
+import logging
+import signal
+import threading
+
+import typer
+
+from edge.cli.common import Config, Json, State, read_settings
+
+
+def run(config: Config = None, state: State = None, as_json: Json = False) -> None:
+    """Run the station. It commands nothing until a survey is started.
+
+    Example: cropscout run --config configs/station.example.yaml
+    """
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    settings = read_settings(config, state)
+    logging.getLogger("edge").setLevel(logging.INFO)
+
+    from edge.station.daemon import run_station
+
+    if not run_station(settings, stopping):
+        raise typer.Exit(1)

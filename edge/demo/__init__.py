@@ -1,0 +1,1 @@
+"""`cropscout demo`: the real daemon flies the simulator, and a subscriber counts its alerts."""

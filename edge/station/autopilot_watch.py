@@ -1,0 +1,115 @@
+"""Keeps the autopilot's streams running, and notices when its safety settings change."""
+
+import logging
+import threading
+import time
+from dataclasses import replace
+
+from edge.errors import UserError
+from edge.link.autopilots import Autopilot, autopilot_of, is_pilots_station_id
+from edge.link.mavlink import Address
+from edge.link.vehicle_setup import read_fence, read_parameters, request_streams
+from edge.scout.aircraft import Setup
+from edge.scout.events import Halt
+from edge.scout.guard import LOST_S
+from edge.station.flight_loop import FlightLoop
+
+log = logging.getLogger(__name__)
+
+_RECHECK_S = 10.0
+_MASKING = (
+    "link.system_id is the id of the pilot's ground station (SYSID_MYGCS or MAV_GCS_SYSID), and "
+    "would hide its loss from the autopilot. Give the station another id."
+)
+
+
+class AutopilotWatch:
+    def __init__(self, loop: FlightLoop) -> None:
+        self.link_losses = 0
+        self._loop = loop
+        self._link = loop.link
+        self._reading = threading.Lock()
+        self._heard = False
+        self._streams_asked_at: int | None = None
+        self._recheck_due_s = 0.0
+        self._id_parameters: list[str] = []
+        self._setup: Setup | None = None
+
+    def read_setup(self) -> tuple[Address, Setup]:
+        """The autopilot's safety settings as they are now, which a survey then keeps to."""
+        target, autopilot = self._autopilot()
+        if target is None:
+            raise UserError(
+                f"No aircraft is heard{f' ({self._link.error})' if self._link.error else ''}. "
+                "Check its power, the radio, link.address and the signing key."
+            )
+        with self._reading:
+            self._setup = self._read_setup(target, autopilot) if autopilot else Setup()
+            return target, self._setup
+
+    def step(self) -> None:
+        self._link.closed.wait(0.1)
+        self._note_link()
+        target, autopilot = self._autopilot()
+        if target is None:
+            return
+        aircraft = self._loop.aircraft
+        due = time.monotonic() >= self._recheck_due_s
+        # A reboot forgets the streams, and shows as an interruption or as silence.
+        silent = due and aircraft.position_age_s > LOST_S
+        if silent or self._streams_asked_at != aircraft.interruptions:
+            if request_streams(self._link, target):
+                self._streams_asked_at = aircraft.interruptions
+            due = True
+        if due:
+            self._recheck_due_s = time.monotonic() + _RECHECK_S
+            if autopilot:
+                self._recheck(target, autopilot)
+
+    def _note_link(self) -> None:
+        heard = self._loop.aircraft.link_age_s <= LOST_S
+        if heard and not self._heard:
+            log.info("The aircraft is heard.")
+        elif self._heard and not heard:
+            self.link_losses += 1
+            log.warning("The link to the aircraft is lost.")
+        self._heard = heard
+
+    def _autopilot(self) -> tuple[Address | None, Autopilot | None]:
+        target = self._link.autopilot
+        heartbeat = self._link.components().get(target) if target else None
+        if heartbeat is None or self._loop.aircraft.link_age_s > LOST_S:
+            return None, None
+        return target, autopilot_of(heartbeat)
+
+    def _recheck(self, target: Address, autopilot: Autopilot) -> None:
+        with self._reading:
+            if self._loop.phase is None:
+                self._check_id(target, autopilot)
+                return
+            try:
+                changed = self._read_setup(target, autopilot) != self._setup
+            except UserError:
+                return  # A failing link is the guard's to judge.
+        if changed:
+            self._loop.post(Halt("Survey paused: the fence or a failsafe was changed"))
+
+    def _read_setup(self, target: Address, autopilot: Autopilot) -> Setup:
+        names = autopilot.required_parameters
+        values = read_parameters(self._link, target, autopilot, names, required=True)
+        setup = autopilot.setup(values, read_fence(self._link, target))
+        self._check_id(target, autopilot)
+        if not self._link.sends_heartbeats:
+            return replace(setup, problems=(*setup.problems, _MASKING))
+        return setup
+
+    def _check_id(self, target: Address, autopilot: Autopilot) -> None:
+        names = self._id_parameters or autopilot.optional_parameters
+        values = read_parameters(self._link, target, autopilot, names, required=False)
+        if not values:
+            return
+        self._id_parameters = self._id_parameters or list(values)
+        masking = is_pilots_station_id(values, self._link.address.system)
+        if masking and self._link.sends_heartbeats:
+            log.error("%s Heartbeats have stopped.", _MASKING)
+        self._link.sends_heartbeats = not masking
