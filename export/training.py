@@ -141,7 +141,7 @@ def _cache_features(
     for shard in run.progress.track(missing, description=f"{name.split('-')[0]}: features"):
         pixels = torch.from_numpy(enhancement.apply(np.array(shard.pixels())))
         with torch.no_grad(), accelerator.autocast():
-            batches = pixels.to(accelerator.device).split(_FROZEN_BATCH)
+            batches = torch.split(pixels.to(accelerator.device), _FROZEN_BATCH)
             features = [network.frozen(batch).half().cpu() for batch in batches]
         save_array(shard.folder / f"{name}.npy", torch.cat(features).numpy())
     accelerator.wait_for_everyone()

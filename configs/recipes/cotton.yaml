@@ -49,6 +49,12 @@ sources:
     labels: {"*": [uncertain, not_crop]}
     credit: Singh et al. 2020, doi:10.1145/3371158.3371196
     licence: CC BY 4.0; third parties may hold rights in the photos
+  - name: lesion_masks_field
+    views: 150
+    canopy_share: 0
+    labels: {"*": [uncertain, not_crop]}
+    credit: Fakhre Alam; photographers unknown
+    licence: not verified
   - name: painted
     kind: painted
     views: 300

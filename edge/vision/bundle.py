@@ -34,7 +34,7 @@ class Stage:
 
     def run(self, tiles: Image) -> NDArray[np.float32] | Image:
         """The graph's one output for any number of tiles, though its batch size is fixed."""
-        outputs = []
+        outputs: list[NDArray[np.float32] | Image] = []
         for start in range(0, len(tiles), self.file.batch):
             batch = np.resize(tiles[start:][: self.file.batch], (self.file.batch, *tiles.shape[1:]))
             outputs += self.graph.run({"pixels": batch}).values()

@@ -28,7 +28,6 @@ class Diagnoser:
         self._bundle = bundle
         self.manifest = bundle.manifest
         self.model = bundle.model + ("+experimental" if experimental else "")
-        self.backend = bundle.stages["classifier"].graph.backend
         self._coarsest_gsd_mm = {
             name: disease.coarsest_gsd_mm
             for name, disease in self.manifest.diseases.items()
@@ -38,6 +37,10 @@ class Diagnoser:
     @classmethod
     def load(cls, crop: Crop, settings: Settings) -> Diagnoser:
         return cls(open_bundle(crop, settings), settings.vision.experimental)
+
+    @property
+    def backend(self) -> str:
+        return self._bundle.stages["classifier"].graph.backend
 
     def resolves(self, gsd_mm: float) -> tuple[str, ...]:
         """The diseases that a frame of this GSD is assessed for."""

@@ -29,10 +29,9 @@ def split_photos(photos: Sequence[Photo], seed: int) -> list[Photo]:
     by_class = defaultdict(list)
     done = []
     for group in groups:
-        given: list[Split] = [photo.split for photo in group if photo.split]
-        held_out = [split for split in given if split != "train"]
+        held_out: list[Split] = [photo.split for photo in group if photo.split in ("val", "test")]
         if held_out or group[0].source in has_val:
-            done += [replace(photo, split=(held_out or ["train"])[0]) for photo in group]
+            done += [replace(photo, split=held_out[0] if held_out else "train") for photo in group]
         else:
             by_class[group[0].source, group[0].labels].append(group)
     random = np.random.default_rng(seed)

@@ -108,4 +108,4 @@ class Composer:
 
 
 def _one_of(items: Sequence[Item], random: Generator) -> Item:
-    return items[random.integers(len(items))]
+    return items[int(random.integers(len(items)))]

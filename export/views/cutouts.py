@@ -22,7 +22,7 @@ def random_crop(rgb: Image, least_side: float, random: Generator) -> Image:
         for side in (width, height)
     )
     x, y = (int(random.integers(spare + 1)) for spare in (width - crop_width, height - crop_height))
-    tile = np.rot90(cut(rgb, (x, y, x + crop_width, y + crop_height)), random.integers(4))
+    tile = np.rot90(cut(rgb, (x, y, x + crop_width, y + crop_height)), int(random.integers(4)))
     return np.array(tile[:, :: random.choice([-1, 1])], order="C")
 
 
@@ -42,7 +42,7 @@ def leaf_on_plain(rgb: Image) -> Image:
     outlines = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     largest = max(outlines, key=cv2.contourArea, default=None)
     if largest is None or cv2.contourArea(largest) < 0.1 * mask.size:
-        return np.full_like(mask, 255)
+        return np.full(mask.shape, 255, np.uint8)
     leaf = cv2.drawContours(np.zeros_like(mask), [largest], 0, (255,), cv2.FILLED)
     return np.asarray(cv2.erode(leaf, np.ones((3, 3), np.uint8)), np.uint8)
 
