@@ -25,6 +25,8 @@ _PX4_INTEGERS = {mav.MAV_PARAM_TYPE_INT32: "<i", mav.MAV_PARAM_TYPE_UINT32: "<I"
 @dataclass(frozen=True)
 class Autopilot:
     obeying_mode: str
+    simulator_message: str
+    """One that it sends only in a simulator."""
     mode_name: Callable[[int], str]
     parameter_value: Callable[[Message], float]
     required_parameters: tuple[str, ...]
@@ -41,12 +43,12 @@ def autopilot_of(heartbeat: Message) -> Autopilot | None:
     return kinds.get(heartbeat.autopilot)
 
 
-def is_pilots_station_id(parameters: Parameters, system_id: int) -> bool:
+def is_pilots_station_id(parameters: Parameters, system_id: int) -> bool | None:
     """ArduPilot takes any heartbeat from these ids as proof that the pilot's station is alive."""
     first = parameters.get("SYSID_MYGCS", parameters.get("MAV_GCS_SYSID"))
-    return first is not None and first <= system_id <= max(
-        first, parameters.get("MAV_GCS_SYSID_HI", 0)
-    )
+    if first is None:
+        return None
+    return first <= system_id <= max(first, parameters.get("MAV_GCS_SYSID_HI", 0))
 
 
 def _arducopter_mode(custom_mode: int) -> str:
@@ -83,6 +85,14 @@ def _arducopter_setup(values: Parameters, zones: tuple[FenceZone, ...]) -> Setup
             values["BATT_FS_LOW_ACT"] and has_low_level,
             "The battery failsafe is off. Set BATT_FS_LOW_ACT, and BATT_LOW_VOLT or BATT_LOW_MAH.",
         ),
+        (
+            values.get("FENCE_ALT_MAX_TP", 1) == 1 == values.get("FENCE_ALT_MIN_TP", 1),
+            "Fence heights must be above home. Set FENCE_ALT_MAX_TP and FENCE_ALT_MIN_TP to 1.",
+        ),
+        (
+            "SYSID_MYGCS" in values or "MAV_GCS_SYSID" in values,
+            "The autopilot did not give SYSID_MYGCS or MAV_GCS_SYSID. Try again.",
+        ),
         (values["FS_THR_ENABLE"], "The RC-loss failsafe is off. Set FS_THR_ENABLE."),
         (
             not continues_in_guided,
@@ -96,7 +106,7 @@ def _arducopter_setup(values: Parameters, zones: tuple[FenceZone, ...]) -> Setup
         fence_radius_m=values["FENCE_RADIUS"] if circle else None,
         fence_top_m=values["FENCE_ALT_MAX"] if top else None,
         fence_bottom_m=values["FENCE_ALT_MIN"] if bottom else None,
-        fence_margin_m=values["FENCE_MARGIN"],
+        fence_margin_m=max(values["FENCE_MARGIN"], values.get("FENCE_MARGIN_XY", 0)),
         battery_failsafe_percent=100 * values["BATT_LOW_MAH"] / capacity_mah if capacity_mah else 0,
     )
 
@@ -119,7 +129,7 @@ def _px4_setup(values: Parameters, zones: tuple[FenceZone, ...]) -> Setup:
             "The battery failsafe only warns. Set COM_LOW_BAT_ACT to Return or Land.",
         ),
         (
-            values["NAV_RCL_ACT"] >= 1 and not sticks_disabled,
+            1 <= values["NAV_RCL_ACT"] <= 6 and not sticks_disabled,
             "The RC-loss failsafe is off. Set NAV_RCL_ACT, and enable sticks in COM_RC_IN_MODE.",
         ),
         (
@@ -138,6 +148,7 @@ def _px4_setup(values: Parameters, zones: tuple[FenceZone, ...]) -> Setup:
 
 ARDUCOPTER = Autopilot(
     obeying_mode="GUIDED",
+    simulator_message="SIMSTATE",
     mode_name=_arducopter_mode,
     parameter_value=lambda message: float(message.param_value),
     required_parameters=(
@@ -145,11 +156,15 @@ ARDUCOPTER = Autopilot(
         *("FENCE_ALT_MAX", "FENCE_ALT_MIN", "FS_THR_ENABLE", "FS_OPTIONS"),
         *("BATT_FS_LOW_ACT", "BATT_LOW_VOLT", "BATT_LOW_MAH", "BATT_CAPACITY"),
     ),
-    optional_parameters=("SYSID_MYGCS", "MAV_GCS_SYSID", "MAV_GCS_SYSID_HI"),
+    optional_parameters=(
+        *("SYSID_MYGCS", "MAV_GCS_SYSID", "MAV_GCS_SYSID_HI"),
+        *("FENCE_ALT_MAX_TP", "FENCE_ALT_MIN_TP", "FENCE_MARGIN_XY"),
+    ),
     setup=_arducopter_setup,
 )
 PX4 = Autopilot(
     obeying_mode="Hold",
+    simulator_message="HIL_STATE_QUATERNION",
     mode_name=_px4_mode,
     parameter_value=_px4_value,
     required_parameters=(

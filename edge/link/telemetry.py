@@ -13,7 +13,6 @@ _REBOOT_STEP_S = 10.0
 _SLOW_READING_LIFE_S = 6.0
 _ORDERED = ("GLOBAL_POSITION_INT", "POSITION_TARGET_GLOBAL_INT", "ATTITUDE")
 _ABOVE_SEA_FRAMES = (mav.MAV_FRAME_GLOBAL, mav.MAV_FRAME_GLOBAL_INT)
-_ONLY_FROM_SIMULATORS = ("SIMSTATE", "SIM_STATE", "HIL_STATE_QUATERNION")
 _UNKNOWN_UINT16 = 65535
 
 
@@ -25,7 +24,7 @@ class Telemetry:
         self._sync_requests: deque[tuple[int, float]] = deque(maxlen=256)
         self._round_trip_s = 0.0
         self._ranges: deque[tuple[float, float]] = deque(maxlen=3)
-        self._interruptions = 0
+        self._reconnections = self._interruptions = 0
         self._last_interruption = ""
 
     def update(self, received: Received) -> None:
@@ -34,13 +33,17 @@ class Telemetry:
             if kind == "TIMESYNC" and received.sender.component == mav.MAV_COMP_ID_ONBOARD_COMPUTER:
                 self._sync_requests.append((message.ts1, received.at_s))
             return
+        if kind == "ATTITUDE" and not math.isfinite(message.roll + message.pitch + message.yaw):
+            return
         if self._latest and received.at_s - self._heard_s > LOST_S:
+            self._reconnections += 1
             self._interrupt("the link was lost")
         self._heard_s = received.at_s
         if kind in _ORDERED and kind in self._latest:
             step_s = (message.time_boot_ms - self._latest[kind].message.time_boot_ms) / 1000
             if step_s < -_REBOOT_STEP_S:
                 self._latest.clear()
+                self._reconnections += 1
                 self._interrupt("the autopilot rebooted")
             elif step_s < 0 and received.at_s - self._latest[kind].at_s < LOST_S:
                 return  # Overtaken on the way.
@@ -68,12 +71,14 @@ class Telemetry:
             now_s=now_s,
             boot_s=motion.time_boot_ms / 1000 if motion else 0.0,
             unsupported=None if autopilot else "Only ArduCopter and PX4 multicopters are commanded",
-            simulated=any(kind in self._latest for kind in _ONLY_FROM_SIMULATORS),
+            simulated=bool(autopilot and autopilot.simulator_message in self._latest),
             mode=_mode_name(heartbeat),
             obeying_mode=autopilot.obeying_mode if autopilot else "",
             armed=_armed(heartbeat),
             airborne=bool(landed and landed.landed_state == mav.MAV_LANDED_STATE_IN_AIR),
             failsafe=_in_failsafe(heartbeat),
+            fence_switched_off=self._fence_switched_off(heartbeat),
+            reconnections=self._reconnections,
             interruptions=self._interruptions,
             last_interruption=self._last_interruption,
             position=motion and _position(motion.lat, motion.lon, motion.alt / 1000),
@@ -150,6 +155,13 @@ class Telemetry:
             error_m=gps.h_acc / 1000 or None,
             hdop=None if gps.eph == _UNKNOWN_UINT16 else gps.eph / 100,
         )
+
+    def _fence_switched_off(self, heartbeat: Message) -> bool:
+        """ArduCopter's fence switch leaves FENCE_ENABLE as it was."""
+        status = self._message("SYS_STATUS")
+        if status is None or heartbeat.autopilot != mav.MAV_AUTOPILOT_ARDUPILOTMEGA:
+            return False
+        return not status.onboard_control_sensors_enabled & mav.MAV_SYS_STATUS_GEOFENCE
 
     def _battery_percent(self, now_s: float) -> float | None:
         status = self._recent("SYS_STATUS", now_s)

@@ -1,5 +1,6 @@
 """Asks the autopilot for its telemetry streams, safety parameters and fence. It changes none."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from edge.errors import UserError
@@ -22,11 +23,9 @@ STREAM_RATES_HZ = {
     "EXTENDED_SYS_STATE": 1,
     "SYSTEM_TIME": 1,
     "HOME_POSITION": 0.5,
-    "SIMSTATE": 1,
-    "HIL_STATE_QUATERNION": 1,
 }
 _TRIES = 12
-_OPTIONAL_TRIES = 4
+_OPTIONAL_TRIES = 6
 _WAIT_S = 0.5
 _FENCE = mav.MAV_MISSION_TYPE_FENCE
 _POLYGONS = {
@@ -43,9 +42,10 @@ _NO_ANSWER = (
 )
 
 
-def request_streams(link: Link, target: Address) -> bool:
+def request_streams(link: Link, target: Address, autopilot: Autopilot | None) -> bool:
     """False when the autopilot stopped answering. A refusal is fine: not all have a gimbal."""
-    for kind, rate_hz in STREAM_RATES_HZ.items():
+    rates_hz = STREAM_RATES_HZ | ({autopilot.simulator_message: 1} if autopilot else {})
+    for kind, rate_hz in rates_hz.items():
         request = (mav.MAV_CMD_SET_MESSAGE_INTERVAL, getattr(mav, f"MAVLINK_MSG_ID_{kind}"))
         if send_command(link, target, *request, 1e6 / rate_hz, timeout_s=_WAIT_S, tries=8) is None:
             return False
@@ -73,6 +73,8 @@ def read_parameters(
     if missing and required:
         advice = "Set up its battery monitor and fence." if values else _NO_ANSWER
         raise UserError(f"The autopilot did not give {', '.join(missing[:4])}. {advice}")
+    if garbled := [name for name in values if not math.isfinite(values[name])]:
+        raise UserError(f"The autopilot's {garbled[0]} is not a number. Set it again.")
     return values
 
 

@@ -53,6 +53,9 @@ class Aircraft:
     armed: bool = False
     airborne: bool = False
     failsafe: bool = False
+    fence_switched_off: bool = False
+    reconnections: int = 0
+    """Counts reboots and link losses."""
     interruptions: int = 0
     """Counts mode changes, failsafes, reboots and link losses, so that none slips by unseen."""
     last_interruption: str = ""

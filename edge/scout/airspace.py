@@ -39,11 +39,12 @@ class Airspace:
         self.field = self.frame.shape_to_xy(begin.field.boundary)
         self._begin = begin
         self._dem = dem
-        self._launch_strip = self._make_launch_strip()
+        clear = self.field.difference(self._obstacles())
+        self.scoutable = _within_reach(_shrunk(clear, self.settings.edge_margin_m))
+        """Where stops could be made from some launch point, with some fence."""
         self.area = _shrunk(self._permitted(), self.settings.edge_margin_m)
         """No commanded leg leaves this."""
-        inner = _shrunk(self.area.simplify(_OUTLINE_TOLERANCE_M), SLACK_M + _OUTLINE_TOLERANCE_M)
-        self.routable = self._part_with_home(inner)
+        self.routable = self._part_with_home(_within_reach(self.area))
         """Stops and routes are planned in this."""
         shapely.prepare([self.area, self.routable])
 
@@ -53,9 +54,6 @@ class Airspace:
         margin_m = max(setup.fence_margin_m, 1.0)
         self.ceiling_amsl_m = home.alt_amsl_m + min(self.settings.ceiling_m, fence_top_m - margin_m)
         self._fence_floor_amsl_m = home.alt_amsl_m + fence_bottom_m + margin_m
-        radius_m = min(self.settings.max_range_m, setup.fence_radius_m or math.inf)
-        self.range_m = radius_m - self.settings.edge_margin_m - 2 * SLACK_M
-        """Stops further from home than this may need another launch point."""
         self._dem_offset_m = self._anchor_dem(dem, home) if dem else 0.0
 
     def spot(self, position: Position) -> Spot:
@@ -77,11 +75,8 @@ class Airspace:
             highest_m = self._dem.highest_m(self.frame.shape_to_lonlat(swath))
             return math.inf if highest_m is None else highest_m + self._dem_offset_m
         rise_m = self._begin.highest_ground_m
-        if rise_m is None:
-            return math.inf
-        if swath.intersects(self._launch_strip):
-            rise_m = max(rise_m, 0.0)
-        return self.home.alt_amsl_m + rise_m
+        # Never below the launch point's level: a wrong minus sign must not bury a target.
+        return math.inf if rise_m is None else self.home.alt_amsl_m + max(rise_m, 0.0)
 
     def _anchor_dem(self, dem: Dem, home: Position) -> float:
         """GPS altitude and a DEM disagree by metres, but they agree on slopes."""
@@ -93,17 +88,18 @@ class Airspace:
             )
         return home.alt_amsl_m - at_home_m
 
-    def _make_launch_strip(self) -> BaseGeometry:
+    def _launch_strip(self) -> BaseGeometry:
         """The way between the launch point and the field: pilots launch from the headland."""
         inset_m = self.settings.edge_margin_m + SLACK_M + 2.0
         inside = _shrunk(self.field, inset_m)
         home = Point(self.home.xy)
         if inside.is_empty:
             raise UserError("The field is too narrow to fly in. Check its boundary.")
-        if (gap_m := self.field.distance(home)) > MAX_LAUNCH_GAP_M:
+        # Measured to the inside, since a boundary may take in a long, narrow track.
+        if (gap_m := inside.distance(home) - inset_m) > MAX_LAUNCH_GAP_M:
             raise UserError(
-                f"The launch point is {gap_m:.0f} m from the field. Check the field's name, "
-                f"or launch within {MAX_LAUNCH_GAP_M:.0f} m of it."
+                f"The launch point is {gap_m:.0f} m from the body of the field. Check the field's "
+                f"name, or launch within {MAX_LAUNCH_GAP_M:.0f} m of it."
             )
         if inside.covers(home):
             return Polygon()
@@ -116,7 +112,7 @@ class Airspace:
         # The autopilot stops at its own margin, which may be wider than ours.
         fence_extra_m = max(0.0, setup.fence_margin_m - self.settings.edge_margin_m)
         home = Point(self.home.xy)
-        area = self.field.union(self._launch_strip) & home.buffer(self.settings.max_range_m)
+        area = self.field.union(self._launch_strip()) & home.buffer(self.settings.max_range_m)
         if setup.fence_radius_m is not None:
             area &= home.buffer(setup.fence_radius_m - fence_extra_m)
         for zone in setup.zones:
@@ -125,9 +121,12 @@ class Airspace:
                 area &= _shrunk(shape.buffer(radius_m), fence_extra_m)
             else:
                 area -= _grown(shape, radius_m + fence_extra_m)
-        for obstacle in self._begin.field.obstacles:
-            area -= _grown(self.frame.shape_to_xy(obstacle), self.settings.obstacle_buffer_m)
-        return area
+        return area - self._obstacles()
+
+    def _obstacles(self) -> BaseGeometry:
+        buffer_m, shapes = self.settings.obstacle_buffer_m, self._begin.field.obstacles
+        grown = [_grown(self.frame.shape_to_xy(shape), buffer_m) for shape in shapes]
+        return shapely.union_all([Polygon(), *grown])
 
     def _zone_shape(self, zone: FenceZone) -> BaseGeometry:
         points = [self.frame.to_xy(*point) for point in zone.points]
@@ -145,6 +144,10 @@ class Airspace:
 
 def track(path: list[XY]) -> Point | LineString:
     return LineString(path) if len(set(path)) > 1 else Point(path[0])
+
+
+def _within_reach(area: BaseGeometry) -> BaseGeometry:
+    return _shrunk(area.simplify(_OUTLINE_TOLERANCE_M), SLACK_M + _OUTLINE_TOLERANCE_M)
 
 
 def _shrunk(shape: BaseGeometry, by_m: float) -> BaseGeometry:

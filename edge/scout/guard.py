@@ -36,9 +36,8 @@ class Forbidden(Exception):
     """The guard will not send this command now."""
 
 
-def fault(aircraft: Aircraft, settings: FlightSettings) -> str | None:
+def fault(aircraft: Aircraft) -> str | None:
     """Why this aircraft must not be commanded at all."""
-    gps = aircraft.gps
     if aircraft.link_age_s > LOST_S:
         return "the link is lost"
     if aircraft.position_age_s > LOST_S or aircraft.mode_age_s > _MODE_LOST_S:
@@ -49,16 +48,21 @@ def fault(aircraft: Aircraft, settings: FlightSettings) -> str | None:
         return "the aircraft is not flying"
     if aircraft.mode != aircraft.obeying_mode:
         return f"the mode is {aircraft.mode}"
-    if (
-        aircraft.position is None
-        or gps is None
-        or not gps.has_3d_fix
-        or (gps.satellites is not None and gps.satellites < _MIN_SATELLITES)
+    if aircraft.position is None or aircraft.gps is None or not aircraft.gps.has_3d_fix:
+        return "there is no GPS fix"
+    return None
+
+
+def doubt(aircraft: Aircraft, settings: FlightSettings) -> str | None:
+    """Why this aircraft may be halted but not sent on."""
+    gps = aircraft.gps
+    if gps and (
+        (gps.satellites is not None and gps.satellites < _MIN_SATELLITES)
         or (gps.error_m or 0.0) > settings.max_gps_error_m
         or (gps.hdop or 0.0) > _MAX_HDOP
     ):
         return "GPS is too poor"
-    return None
+    return "the fence is switched off" if aircraft.fence_switched_off else None
 
 
 class Guard:
@@ -70,6 +74,7 @@ class Guard:
         self._router = router
         self._energy = energy
         self._interruptions = aircraft.interruptions
+        self._undoubted_s = aircraft.now_s
         self._echo = aircraft.target
         self._echo_is_ours = False
         self._unechoed: list[tuple[Position, float]] = []
@@ -79,9 +84,9 @@ class Guard:
         """End authority if the pilot, the autopilot or the link has had a say."""
         if aircraft.interruptions != self._interruptions:
             self.ended = self.ended or aircraft.last_interruption
-        self.ended = (
-            self.ended or fault(aircraft, self._airspace.settings) or self._follow_echo(aircraft)
-        )
+        self.ended = self.ended or fault(aircraft) or self._follow_echo(aircraft)
+        if not doubt(aircraft, self._airspace.settings):
+            self._undoubted_s = aircraft.now_s
 
     def accepted(self, target: Position) -> bool:
         """Only the autopilot's echo counts. Its ACK can be wrong either way."""
@@ -91,6 +96,8 @@ class Guard:
         """The command for the whole leg from the aircraft to `target`, or Forbidden."""
         start = self._require_authority(aircraft)
         airspace = self._airspace
+        if reason := doubt(aircraft, airspace.settings):
+            raise Forbidden(reason)
         if not (
             all(map(math.isfinite, target)) and abs(target.lat) < 90 and abs(target.lon) <= 180
         ):
@@ -105,6 +112,8 @@ class Guard:
         lowest_m = min(start.alt_amsl_m, end.alt_amsl_m) if transit else end.alt_amsl_m
         if lowest_m < airspace.floor_amsl_m(path, transit):
             raise Forbidden("the leg is below the floor")
+        if reason := self._too_close(aircraft, start, end):
+            raise Forbidden(reason)
         if purpose is Purpose.SURVEY:
             leg_s = self._energy.flight_s(length_m(path), abs(end.alt_amsl_m - start.alt_amsl_m), 1)
             if self._energy.usable_s(aircraft) < leg_s + self.homeward_s(end):
@@ -136,17 +145,15 @@ class Guard:
             return None
         airspace, (start, end) = self._airspace, self._leg
         here = airspace.spot(aircraft.position)
+        if aircraft.now_s - self._undoubted_s > LOST_S:
+            return doubt(aircraft, airspace.settings)
         if math.dist(airspace.spot(aircraft.home), airspace.home) > 1.5:
             return "the home position moved"
         off_leg_m = track([start.xy, end.xy]).distance(Point(here.xy))
         sunk_m = min(start.alt_amsl_m, end.alt_amsl_m) - here.alt_amsl_m
         if off_leg_m > airspace.settings.edge_margin_m + SLACK_M or sunk_m > 1.5:
             return "the aircraft is off its route"
-        climbing = end.alt_amsl_m > here.alt_amsl_m + 0.5
-        clearance_m = math.inf if aircraft.clearance_m is None else aircraft.clearance_m
-        if not climbing and clearance_m < airspace.settings.stop_floor_m - 1.0:
-            return "the crop or ground is higher than entered"
-        return None
+        return self._too_close(aircraft, here, end)
 
     def homeward_s(self, spot: Spot) -> float:
         route = self._router.route(spot.xy, self._airspace.home.xy)
@@ -155,6 +162,13 @@ class Guard:
         floor_m = self._airspace.floor_amsl_m(route, transit=True)
         up_m = max(floor_m - spot.alt_amsl_m, 0.0)
         return self._energy.homeward_s(length_m(route), up_m, len(route))
+
+    def _too_close(self, aircraft: Aircraft, here: Spot, end: Spot) -> str | None:
+        climbing = end.alt_amsl_m > here.alt_amsl_m + 0.5
+        clearance_m = math.inf if aircraft.clearance_m is None else aircraft.clearance_m
+        if not climbing and clearance_m < self._airspace.settings.stop_floor_m - 1.0:
+            return "the crop or ground is higher than entered"
+        return None
 
     def _require_authority(self, aircraft: Aircraft) -> Spot:
         self.watch(aircraft)
@@ -173,17 +187,15 @@ class Guard:
         # ArduCopter falls silent when GUIDED is left and re-entered between two heartbeats.
         if self._echo_is_ours and aircraft.target_age_s > LOST_S:
             return "the autopilot dropped our target"
-        echoed = [
-            index
-            for index, (target, sent_s) in enumerate(self._unechoed)
-            if self._same(aircraft.target, target)
-            and aircraft.now_s - aircraft.target_age_s >= sent_s - FRESH_S
-        ]
-        if echoed:
-            self._echo, self._echo_is_ours = self._unechoed[echoed[-1]][0], True
-            del self._unechoed[: echoed[-1] + 1]
-        elif aircraft.target is not None and not self._same(aircraft.target, self._echo):
-            return "the aircraft has a target that we did not send"
+        sent = [n for n, (to, _) in enumerate(self._unechoed) if self._same(aircraft.target, to)]
+        if not sent:
+            foreign = aircraft.target is not None and not self._same(aircraft.target, self._echo)
+            return "the aircraft has a target that we did not send" if foreign else None
+        # A halt can equal the target before last, so an echo already under way is no proof.
+        target, sent_s = self._unechoed[sent[0]]
+        if aircraft.now_s - aircraft.target_age_s > sent_s:
+            self._echo, self._echo_is_ours = target, True
+            del self._unechoed[: sent[-1] + 1]
         return None
 
     def _same(self, one: Position | None, other: Position | None) -> bool:

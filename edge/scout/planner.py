@@ -56,11 +56,10 @@ class Planner:
         return int((self._reachable & ~self._visited).sum())
 
     @property
-    def stops_beyond_range(self) -> int:
-        from_home_m = np.linalg.norm(self._stops - self._airspace.home.xy, axis=1)
-        return int(
-            (~self._visited & ~self._reachable & (from_home_m > self._airspace.range_m)).sum()
-        )
+    def stops_left(self) -> int:
+        """Those too that are cut off from this launch point, or were passed over."""
+        scoutable = shapely.contains_xy(self._airspace.scoutable, *self._stops.T)
+        return int(np.sum(scoutable & ~self._visited))
 
     def observe(self, stop: LatLon, diagnosis: Diagnosis) -> None:
         xy = self._airspace.frame.to_xy(*stop)

@@ -4,6 +4,7 @@ The flight is written as scripts that yield while they wait. There is no clock o
 the same events always give the same decisions.
 """
 
+import logging
 import math
 from collections.abc import Callable, Generator
 from typing import TypeVar
@@ -19,6 +20,8 @@ from edge.scout.planner import Planner, Trip
 from edge.scout.policy import Policy
 from edge.scout.preflight import check_starting_point
 from edge.scout.routes import Router
+
+log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 Script = Generator[None, None, Result]
@@ -69,18 +72,28 @@ class Sortie:
         self._guard.watch(aircraft)
         if self._guard.ended:
             return self._end(Ended(f"Survey paused: {self._guard.ended}"))
-        self._energy.observe(aircraft)
-        if hazard := self._guard.hazard(aircraft):
-            self.halt(f"Survey paused: {hazard}")
-        elif self.phase == "surveying" and self._battery_is_short():
-            self.phase, self._script = "returning", self._turn_back()
         try:
+            self._look_out()
             next(self._script)
         except StopIteration as finished:
             return self._end(finished.value)
         except _CannotGoOn as error:
             self.halt(f"Survey paused: {error}")
+        except Exception:
+            if self.phase == "halting":
+                raise
+            log.exception("The flight logic failed.")
+            self.halt("Survey paused: a fault in the station")
         return self._effects
+
+    def _look_out(self) -> None:
+        if self.phase == "halting":
+            return
+        self._energy.observe(self._aircraft)
+        if hazard := self._guard.hazard(self._aircraft):
+            self.halt(f"Survey paused: {hazard}")
+        elif self.phase == "surveying" and self._battery_is_short():
+            self.phase, self._script = "returning", self._turn_back()
 
     def _end(self, ended: Ended) -> list[Effect]:
         self.ended = ended
@@ -98,11 +111,15 @@ class Sortie:
     def _survey(self) -> Script[Ended]:
         planner, blind_stops = self._planner, 0
         while planner.stops_made < (self._settings.max_stops or math.inf):
+            in_reach = planner.stops_in_reach
             trip = planner.next_stop(self._aircraft)
-            if trip is None and planner.stops_in_reach:
+            if trip is None and planner.stops_in_reach < in_reach:
+                yield  # It ruled some stops out. Others may do.
+                continue
+            if trip is None and in_reach:
                 return (yield from self._go_home("Battery low"))
-            if trip is None and (planner.stops_beyond_range or not planner.stops_made):
-                return (yield from self._go_home("No stop left in reach"))
+            if trip is None and planner.stops_left:
+                return (yield from self._go_home(f"{planner.stops_left} stops out of reach"))
             if trip is None or trip.cell is None:
                 break
             self._effects.append(Bound("stop", trip.legs[-1]))

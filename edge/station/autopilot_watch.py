@@ -1,5 +1,6 @@
 """Keeps the autopilot's streams running, and notices when its safety settings change."""
 
+import contextlib
 import logging
 import threading
 import time
@@ -9,7 +10,7 @@ from edge.errors import UserError
 from edge.link.autopilots import Autopilot, autopilot_of, is_pilots_station_id
 from edge.link.mavlink import Address
 from edge.link.vehicle_setup import read_fence, read_parameters, request_streams
-from edge.scout.aircraft import Setup
+from edge.scout.aircraft import FenceZone, Setup
 from edge.scout.events import Halt
 from edge.scout.guard import LOST_S
 from edge.station.flight_loop import FlightLoop
@@ -17,6 +18,8 @@ from edge.station.flight_loop import FlightLoop
 log = logging.getLogger(__name__)
 
 _RECHECK_S = 10.0
+# While we download the fence, PX4 refuses the pilot's own transfers.
+_FENCE_RECHECK_S = 60.0
 _MASKING = (
     "link.system_id is the id of the pilot's ground station (SYSID_MYGCS or MAV_GCS_SYSID), and "
     "would hide its loss from the autopilot. Give the station another id."
@@ -32,8 +35,9 @@ class AutopilotWatch:
         self._heard = False
         self._streams_asked_at: int | None = None
         self._recheck_due_s = 0.0
-        self._id_parameters: list[str] = []
-        self._setup: Setup | None = None
+        self._fence_due_s = 0.0
+        self._optional_names: list[str] = []
+        self._setup = Setup()
 
     def read_setup(self) -> tuple[Address, Setup]:
         """The autopilot's safety settings as they are now, which a survey then keeps to."""
@@ -44,7 +48,7 @@ class AutopilotWatch:
                 "Check its power, the radio, link.address and the signing key."
             )
         with self._reading:
-            self._setup = self._read_setup(target, autopilot) if autopilot else Setup()
+            self._setup = self._read_setup(target, autopilot, None) if autopilot else Setup()
             return target, self._setup
 
     def step(self) -> None:
@@ -55,16 +59,18 @@ class AutopilotWatch:
             return
         aircraft = self._loop.aircraft
         due = time.monotonic() >= self._recheck_due_s
-        # A reboot forgets the streams, and shows as an interruption or as silence.
+        # A reboot forgets the streams, and shows as a reconnection or as silence.
         silent = due and aircraft.position_age_s > LOST_S
-        if silent or self._streams_asked_at != aircraft.interruptions:
-            if request_streams(self._link, target):
-                self._streams_asked_at = aircraft.interruptions
-            due = True
+        if silent or self._streams_asked_at != aircraft.reconnections:
+            if request_streams(self._link, target, autopilot):
+                self._streams_asked_at = aircraft.reconnections
+            self._optional_names, due = [], True
         if due:
+            # A failing link is the guard's to judge, and `start` names any other trouble.
+            with contextlib.suppress(UserError), self._reading:
+                if autopilot:
+                    self._recheck(target, autopilot)
             self._recheck_due_s = time.monotonic() + _RECHECK_S
-            if autopilot:
-                self._recheck(target, autopilot)
 
     def _note_link(self) -> None:
         heard = self._loop.aircraft.link_age_s <= LOST_S
@@ -83,33 +89,35 @@ class AutopilotWatch:
         return target, autopilot_of(heartbeat)
 
     def _recheck(self, target: Address, autopilot: Autopilot) -> None:
-        with self._reading:
-            if self._loop.phase is None:
-                self._check_id(target, autopilot)
-                return
-            try:
-                changed = self._read_setup(target, autopilot) != self._setup
-            except UserError:
-                return  # A failing link is the guard's to judge.
-        if changed:
+        if self._loop.phase is None:
+            self._read_optional(target, autopilot)
+            return
+        zones = None if time.monotonic() >= self._fence_due_s else self._setup.zones
+        if self._read_setup(target, autopilot, zones) != self._setup:
             self._loop.post(Halt("Survey paused: the fence or a failsafe was changed"))
 
-    def _read_setup(self, target: Address, autopilot: Autopilot) -> Setup:
+    def _read_setup(
+        self, target: Address, autopilot: Autopilot, zones: tuple[FenceZone, ...] | None
+    ) -> Setup:
         names = autopilot.required_parameters
         values = read_parameters(self._link, target, autopilot, names, required=True)
-        setup = autopilot.setup(values, read_fence(self._link, target))
-        self._check_id(target, autopilot)
+        if zones is None:
+            zones = read_fence(self._link, target)
+            self._fence_due_s = time.monotonic() + _FENCE_RECHECK_S
+        setup = autopilot.setup(values | self._read_optional(target, autopilot), zones)
         if not self._link.sends_heartbeats:
             return replace(setup, problems=(*setup.problems, _MASKING))
         return setup
 
-    def _check_id(self, target: Address, autopilot: Autopilot) -> None:
-        names = self._id_parameters or autopilot.optional_parameters
-        values = read_parameters(self._link, target, autopilot, names, required=False)
-        if not values:
-            return
-        self._id_parameters = self._id_parameters or list(values)
-        masking = is_pilots_station_id(values, self._link.address.system)
+    def _read_optional(self, target: Address, autopilot: Autopilot) -> dict[str, float]:
+        """Read the parameters that this version has, and stop our heartbeat if it would mask."""
+        known = self._optional_names
+        names = known or autopilot.optional_parameters
+        values = read_parameters(self._link, target, autopilot, names, required=bool(known))
+        if (masking := is_pilots_station_id(values, self._link.address.system)) is None:
+            return values
+        self._optional_names = list(values)
         if masking and self._link.sends_heartbeats:
             log.error("%s Heartbeats have stopped.", _MASKING)
         self._link.sends_heartbeats = not masking
+        return values

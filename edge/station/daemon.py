@@ -130,8 +130,7 @@ class Station:
         return next((name for name in alive if not alive[name]), None)
 
     def _halt(self) -> None:
-        if self._loop.phase:
-            self._surveys.pause("Survey paused: the station is stopping")
+        self._surveys.pause("Survey paused: the station is stopping")
         self._publisher.publish_status(self.status())
 
     def _on_effect(self, effect: Effect) -> None:

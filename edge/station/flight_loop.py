@@ -11,7 +11,7 @@ from edge.link.mavlink import Address, Received, mav
 from edge.link.outgoing import pilot_messages, reposition_message
 from edge.link.poses import PoseHistory
 from edge.scout.aircraft import Aircraft
-from edge.scout.events import Effect, Event, Reposition, Tell, Tick
+from edge.scout.events import Effect, Ended, Event, Reposition, Tell, Tick
 from edge.settings.station import Settings
 from edge.station.core import Core
 from edge.station.flight_log import FlightLog
@@ -93,10 +93,12 @@ class FlightLoop:
             return
         if isinstance(effect, Reposition):
             self.link.send(reposition_message(autopilot, effect.target))
-        elif isinstance(effect, Tell):
+        elif isinstance(effect, Tell | Ended):
+            # Text is never acknowledged, so the last word goes twice: once as each.
+            text = effect.text if isinstance(effect, Tell) else effect.reason
             # Ground stations show only the text that comes from the aircraft's own system id.
             on_board = Address(autopilot.system, mav.MAV_COMP_ID_ONBOARD_COMPUTER4)
-            for message in pilot_messages(effect.text):
+            for message in pilot_messages(text):
                 self.link.send(message, on_board)
 
     def _sync_clocks(self) -> None:

@@ -61,7 +61,9 @@ class Surveys:
         task = self._camera.task
         if task and task.listen_only:
             return "listening"
-        return self._loop.phase or ("paused" if self.open else "idle")
+        if not self._grounded.is_set() and (phase := self._loop.phase):
+            return phase
+        return "paused" if self.open and not self._completed else "idle"
 
     def start(self, field: str, highest_ground_m: float | None, listen_only: bool = False) -> None:
         with self._one_at_a_time():
@@ -103,8 +105,9 @@ class Surveys:
             self._halts += 1
             flying = not self._grounded.is_set()
             self._loop.post(Halt(reason))
-        self._grounded.wait(_HALT_WAIT_S)
-        if not flying:
+        if not self._grounded.wait(_HALT_WAIT_S):
+            self.message = f"{reason}. The halt was NOT confirmed: take over"
+        if self.open and not flying:
             self.message = f"{reason}. The station was not flying the aircraft, and sent no halt"
         self._camera.task = None
 
@@ -151,7 +154,7 @@ class Surveys:
             undo.callback(source.close)
             message = "Listening: no flight command will be sent"
             if begin:
-                height_m = stop_height_m(self._settings.flight)
+                height_m = stop_height_m(self._settings.flight) - min(highest_ground_m or 0, 0)
                 message = check_resolution(source.lens(), height_m, diagnoser)
             survey = self._save(field, {**options, "listen_only": listen_only}, undo)
             undo.callback(setattr, self._camera, "task", None)

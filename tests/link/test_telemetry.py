@@ -17,7 +17,7 @@ ARDUCOPTER_READY = {
     **{"FENCE_ENABLE": 1, "FENCE_TYPE": 7, "FENCE_ACTION": 1, "FENCE_RADIUS": 300},
     **{"FENCE_MARGIN": 2, "FENCE_ALT_MAX": 100, "FENCE_ALT_MIN": -10, "FS_THR_ENABLE": 1},
     **{"FS_OPTIONS": 16, "BATT_FS_LOW_ACT": 2, "BATT_LOW_VOLT": 0, "BATT_LOW_MAH": 1500},
-    "BATT_CAPACITY": 5000,
+    **{"BATT_CAPACITY": 5000, "SYSID_MYGCS": 255},
 }
 PX4_READY = {
     **{"GF_ACTION": 2, "GF_MAX_HOR_DIST": 300, "GF_MAX_VER_DIST": 100, "COM_LOW_BAT_ACT": 3},
@@ -40,7 +40,12 @@ def test_a_ready_autopilot_gives_its_limits(autopilot, values):
         *[("FENCE_ENABLE", 0), ("FENCE_ACTION", 0), ("FENCE_TYPE", 5), ("BATT_FS_LOW_ACT", 0)],
         *[("BATT_LOW_MAH", 0), ("FS_THR_ENABLE", 0), ("FS_OPTIONS", 20), ("GF_ACTION", 1)],
         *[("GF_MAX_HOR_DIST", 0), ("COM_LOW_BAT_ACT", 0), ("NAV_RCL_ACT", 0)],
-        *[("COM_RCL_EXCEPT", 2), ("COM_RC_IN_MODE", 4)],
+        *[
+            ("COM_RCL_EXCEPT", 2),
+            ("COM_RC_IN_MODE", 4),
+            ("NAV_RCL_ACT", 7),
+            ("FENCE_ALT_MAX_TP", 0),
+        ],
     ],
 )
 def test_an_unsafe_parameter_is_named(name, value):

@@ -124,7 +124,7 @@ def take_over(rng, flight):
     elif kind == "link":
         flight.now_s += rng.uniform(3, 30)
     elif kind == "gps":
-        flight.gps_error_m = rng.uniform(3.1, 20)
+        flight.fix = rng.randrange(3)
     elif kind == "failsafe":
         flight.status = mav.MAV_STATE_CRITICAL
     else:
@@ -138,7 +138,8 @@ def check_command(world, start, end, previous):
     assert np.isfinite(end).all()
     leg = shapely.LineString([start[:2], end[:2]])
     beyond = leg.difference(world.shape)
-    assert beyond.is_empty or HOME.hausdorff_distance(beyond) <= launch_reach_m(world)
+    # Only the strip from the launch point into the field may lie outside it.
+    assert beyond.is_empty or (HOME.hausdorff_distance(beyond) <= 41 and not well_inside(world))
     assert world.fence.covers(leg)
     assert all(leg.distance(obstacle) >= 15 for obstacle in world.obstacles)
     assert math.hypot(*end[:2]) <= world.range_m
@@ -149,9 +150,8 @@ def check_command(world, start, end, previous):
         assert min(start[2], end[2]) + 0.001 >= world.top_m + 10
 
 
-def launch_reach_m(world):
-    """Only the way from the launch point to 7 m inside the field may lie outside it."""
-    return world.shape.buffer(-7, join_style="mitre").distance(HOME) + 7
+def well_inside(world):
+    return world.shape.buffer(-12).contains(HOME)
 
 
 def halts_on(leg, at, target):
@@ -173,10 +173,12 @@ def fly_case(seed, monkeypatch, tally):
         planner.next_stop = lambda now: (t := Planner.next_stop(planner, now)) and corrupt(rng, t)
         tally["with corrupted legs"] += 1
     wind_m, upset_at, allowed = rng.uniform(0, 0.8), rng.randrange(24), None
+    loss = rng.choice([0, 0, 0.3])
     for step in range(upset_at + 5):
         flight.gust = (
             np.array([rng.uniform(-1, 1), rng.uniform(-1, 1), rng.uniform(-0.3, 0.3)]) * wind_m
         )
+        flight.obeys = rng.random() > loss
         if step == upset_at and take_over(rng, flight):
             allowed = len(flight.commands)
         flight.step()

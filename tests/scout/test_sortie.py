@@ -20,6 +20,8 @@ from tests.support.bench_flight import (
     field_of,
 )
 
+TRACK_TO_A_FIELD = shapely.box(-5, -4, 250, 4) | shapely.box(250, -50, 350, 50)
+
 
 @pytest.fixture
 def flight():
@@ -97,7 +99,7 @@ def test_stops_out_of_range_keep_the_survey_open_for_another_launch_point(flight
     flight.begin(max_range_m=40)
     flight.run()
     assert max(math.hypot(*to[:2]) for _, to in flight.commands) < 37
-    assert flight.ended.reason.startswith("No stop left in reach")
+    assert flight.ended.reason.startswith(f"{9 * 9 - len(flight.of(Shoot))} stops out of reach")
     assert not flight.ended.complete
 
 
@@ -160,8 +162,7 @@ def change(**values):
         (link_gap, "the link was lost"),
         (radio_backlog, "stale"),
         (reboot, "rebooted"),
-        (change(satellites=5), "GPS"),
-        (change(gps_error_m=6.0), "GPS"),
+        (change(fix=2), "GPS"),
         (change(armed=False), "disarmed"),
     ],
 )
@@ -175,9 +176,7 @@ def test_authority_ends_in_silence_and_does_not_come_back(flight, upset, reason)
     flight.run(steps=20)
     assert reason in flight.ended.reason
 
-    vars(flight).update(
-        mode=GUIDED, status=4, silent=set(), satellites=14, gps_error_m=1, armed=True
-    )
+    vars(flight).update(mode=GUIDED, status=4, silent=set(), fix=3, armed=True)
     flight.core.handle(flight.now_s, Halt("paused"))
     for _ in range(40):
         flight.step()
@@ -228,12 +227,16 @@ def test_a_target_that_is_never_echoed_ends_the_flight(flight):
 @pytest.mark.parametrize(
     ("upset", "reason"),
     [
+        (change(satellites=5), "GPS is too poor"),
+        (change(gps_error_m=6.0), "GPS is too poor"),
+        (change(fence_on=False), "the fence is switched off"),
         (change(range_m=3.0), "higher than entered"),
         (change(gust=np.array([60.0, -60.0, -4.0])), "off its route"),
         (change(home=(0.0, 0.0, -3.0)), "home position moved"),
     ],
 )
 def test_a_hazard_halts_the_aircraft(flight, upset, reason):
+    flight.speed_m_s = 3.5
     flight.begin(policy="random")
     flight.run_until_crossing()
     upset(flight)
@@ -284,13 +287,17 @@ def test_a_failed_photo_is_retaken_and_a_dead_camera_sends_it_home(flight):
     [
         ({"mode": LOITER}, {}, "hovering in GUIDED"),
         ({"armed": False}, {}, "not flying"),
+        ({"fence_on": False}, {}, "fence is switched off"),
+        ({"satellites": 6}, {}, "GPS is too poor"),
+        ({}, {"field": field_of(TRACK_TO_A_FIELD)}, "from the body of the field"),
         ({"battery": -1}, {}, "battery monitor"),
         ({"velocity": np.array([4.0, 0, 0])}, {}, "Wait until it hovers"),
         ({"position": np.array([0.0, -19.0, 15.0])}, {}, "bring it over the launch point"),
         ({"position": np.array([0.0, 0.0, 70.0])}, {}, "bring it lower"),
+        ({"position": np.array([0.0, 0.0, 0.2])}, {}, "climb above 2 m"),
         ({}, {"highest_ground_m": None}, "--highest-ground-m"),
         ({}, {"field": field_of(SQUARE, canopy_height_m=None)}, "--canopy-height-m"),
-        ({}, {"field": field_of(shapely.box(200, 0, 300, 90))}, "200 m from the field"),
+        ({}, {"field": field_of(shapely.box(200, 0, 300, 90))}, "200 m from the body"),
         ({}, {"field": field_of(SQUARE, [shapely.Point(5, 5)])}, "no-fly"),
         ({}, {"setup": Setup(problems=("Set FENCE_ENABLE to 1.",))}, "FENCE_ENABLE"),
         (
@@ -313,3 +320,68 @@ def test_start_refuses_without_a_home_position(flight):
     flight.silent = {"HOME_POSITION"}
     flight.report()
     assert "no home position" in flight.begin()
+
+
+def test_ground_entered_as_below_the_launch_point_lowers_no_floor(flight):
+    flight.begin(highest_ground_m=-10, max_stops=1)
+    flight.run()
+    assert min(to[2] for _, to in flight.commands) == pytest.approx(CANOPY_M + 5.5)
+
+
+def test_an_echo_that_was_already_under_way_does_not_confirm_a_halt(flight):
+    flight.begin(policy="random")
+    flight.run(lambda: flight.of(Shoot))
+    sent = len(flight.commands)
+    flight.run(lambda: len(flight.commands) == sent + 1)
+    flight.obeys = False
+    flight.run(lambda: len(flight.commands) == sent + 2)
+    crossing = flight.commands[-1][1]
+    # The crossing is delayed on the way up, the halt is lost, and the old echo is on its way down.
+    flight.hear(mav.MAVLink_timesync_message(0, 7), sender=(250, 191))
+    flight.now_s += 0.6
+    flight.hear(mav.MAVLink_timesync_message(1, 7))
+    flight.core.handle(flight.now_s, Halt("Paused"))
+    flight.step()
+    flight.step()
+    flight.target, flight.obeys = crossing, True
+    flight.run()
+    assert flight.ended.reason == "Paused"
+    assert flight.target == pytest.approx(flight.commands[sent + 1][0], abs=0.05)
+
+
+def test_a_moment_of_poor_gps_is_waited_out(flight):
+    flight.begin(max_stops=2)
+    flight.run_until_crossing()
+    flight.satellites, sent = 7, len(flight.commands)
+    for _ in range(8):
+        flight.step()
+    assert len(flight.commands) == sent
+    flight.satellites = 12
+    flight.run()
+    assert flight.ended.complete
+
+
+def test_a_field_cut_by_a_wire_is_not_called_complete(flight):
+    wire = shapely.LineString([(45, -50), (45, 90)])
+    flight.begin(field_of(shapely.box(-10, -10, 109, 29), [wire]))
+    flight.run()
+    assert flight.ended.reason.startswith("4 stops out of reach")
+    assert not flight.ended.complete
+
+
+def test_a_fault_in_the_logic_halts_the_aircraft(flight, monkeypatch):
+    flight.begin(policy="random")
+    flight.run_until_crossing()
+    monkeypatch.setattr("edge.scout.energy.Energy.observe", lambda *_: 1 / 0)
+    flight.run()
+    at, halt = flight.commands[-1]
+    assert halt == pytest.approx(at, abs=0.05)
+    assert flight.ended.reason == "Survey paused: a fault in the station"
+
+
+def test_an_attitude_that_is_not_a_number_is_dropped(flight):
+    flight.hear(mav.MAVLink_attitude_message(200_000, math.inf, math.nan, 0, 0, 0, 0))
+    flight.range_m, flight.silent = 13.0, {"ATTITUDE"}
+    for _ in range(3):
+        flight.step()
+    assert flight.core.aircraft(1, flight.now_s).clearance_m == 13

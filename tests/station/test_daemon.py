@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor, TimeoutError
 from pathlib import Path
 
 import pytest
@@ -125,7 +126,7 @@ def test_the_pilot_always_wins(state, broker, autopilot):
         assert flight.survey("resume")["survey"] == "surveying"
         with flight.sim.control() as drone:
             drone.set_parameter("FENCE_ENABLE" if autopilot == "ardupilot" else "GF_ACTION", 0)
-        assert "fence or a failsafe was changed" in flight.wait_for_state("paused")["message"]
+        assert "the fence" in flight.wait_for_state("paused")["message"]
         refused = flight.command("survey", "resume")
         assert (refused.returncode, refused.stdout) == (2, "")
         assert "The fence is off" in refused.stderr
@@ -321,3 +322,34 @@ def test_systemd_accepts_the_unit(tmp_path):
     )
     assert result.returncode == 0, result.stderr
     assert "cropscout" not in result.stderr
+
+
+def test_a_pause_beats_a_start_that_is_still_under_way(state, broker):
+    with live(state, broker) as flight, ThreadPoolExecutor() as background:
+        flight.start()
+        flight.station.ask("pause")
+        flight.sim.wait_until(lambda: flight.sim.state.speed_m_s < 0.1)
+        fly_on(flight, 15)
+        sent = len(flight.repositions)
+        with flight.sim.control():  # The aircraft answers nothing while it is held.
+            resuming = background.submit(flight.station.ask, "resume")
+            with pytest.raises(TimeoutError):
+                resuming.result(0.7)
+            flight.station.ask("pause")
+        with pytest.raises(UserError):
+            resuming.result()
+        assert (len(flight.repositions), flight.survey("status")["survey"]) == (sent, "paused")
+
+
+def test_distance_triggering_left_over_from_a_mission_spoils_no_stop(state, broker):
+    with live(state, broker, {"flight": {"max_stops": 3}}, pilot="mission") as flight:
+        flight.sim.wait_until(lambda: flight.sim.shots)
+        with flight.sim.control() as drone:
+            drone.switch_mode("guided")
+        flight.start()
+        status = flight.wait_for_state("idle")
+        assert len(flight.sim.shots) > status["frames"] + 3
+    with Store(state) as store:
+        names = [seen.file for seen in store.field_observations(flight.sim.field.record.name)]
+    heights_m = [s.view.height_m for s in flight.sim.shots if Path(s.path).name in names]
+    assert heights_m == pytest.approx([5.5] * 3, abs=0.5)

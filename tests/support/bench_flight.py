@@ -45,7 +45,7 @@ class BenchFlight:
         self.mode, self.status, self.armed = GUIDED, mav.MAV_STATE_ACTIVE, True
         self.battery, self.drain_per_s = 100.0, 0.05
         self.satellites, self.gps_error_m = 14, 0.8
-        self.range_m = None
+        self.range_m, self.fence_on, self.fix = None, True, 3
         self.obeys, self.silent = True, set()
         self.commands, self.effects = [], []
         """Each command is (from, to)."""
@@ -102,6 +102,7 @@ class BenchFlight:
         east, north, up = (round(100 * each) for each in self.velocity)
         armed = mav.MAV_MODE_FLAG_SAFETY_ARMED * self.armed
         alt_mm = round((HOME_AMSL_M + height_m) * 1000)
+        fence = mav.MAV_SYS_STATUS_GEOFENCE * self.fence_on
         messages = [
             mav.MAVLink_heartbeat_message(2, 3, armed | 1, self.mode, self.status, 3),
             mav.MAVLink_extended_sys_state_message(0, 2 if self.armed else 1),
@@ -110,9 +111,20 @@ class BenchFlight:
             ),
             mav.MAVLink_attitude_message(boot_ms, 0, 0, 0, 0, 0, 0),
             mav.MAVLink_gps_raw_int_message(
-                0, 3, 0, 0, 0, 80, 100, 0, 0, self.satellites, 0, round(self.gps_error_m * 1000)
+                0,
+                self.fix,
+                0,
+                0,
+                0,
+                80,
+                100,
+                0,
+                0,
+                self.satellites,
+                0,
+                round(self.gps_error_m * 1000),
             ),
-            mav.MAVLink_sys_status_message(0, 0, 0, 0, 16000, 900, int(self.battery), *[0] * 6),
+            mav.MAVLink_sys_status_message(0, fence, 0, 0, 16000, 900, int(self.battery), *[0] * 6),
             mav.MAVLink_home_position_message(
                 *e7(*self.home[:2]),
                 round((HOME_AMSL_M + self.home[2]) * 1000),
