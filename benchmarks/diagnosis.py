@@ -63,8 +63,6 @@ def frames(photos: Path, crop: str, gsd_mm: list[float], fields: int = 4) -> Non
     cpu_s: dict[tuple[float, str], list[float]] = {}
     for truth, frame in _simulated_frames(photos, crop, fields):
         for gsd in gsd_mm:
-            if truth != "healthy" and truth not in diagnoser.resolves(gsd):
-                continue
             height, width = (round(side * SIMULATED_GSD_MM / gsd) for side in frame.shape[:2])
             bgr = resized(frame, width, height)[..., ::-1]
             rgb = decode_image(

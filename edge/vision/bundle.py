@@ -57,7 +57,10 @@ class Bundle:
     def classify(self, views: Image) -> Probabilities:
         """One set of class probabilities for views of one thing."""
         enhanced = np.asarray(self.stages["enhancement"].run(views), np.uint8)
-        return np.asarray(softmax(self.stages["classifier"].logits(enhanced).mean(axis=0)))
+        weight = self.manifest.thresholds.screener_weight
+        logits = (1 - weight) * self.stages["classifier"].logits(enhanced)
+        logits += weight * self.stages["screener"].logits(views)
+        return np.asarray(softmax(logits.mean(axis=0)))
 
 
 def open_bundle(crop: Crop, settings: Settings) -> Bundle:

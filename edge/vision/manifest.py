@@ -25,10 +25,12 @@ class Disease(Section):
 class Thresholds(Section):
     suspicious: Share = 0.3
     """The screener's probability of disease from which a tile may go to the classifier."""
+    screener_weight: Share = 0.5
+    """The screener's say beside the classifier's in a call. The two err on different photos."""
     named: Share = 0.4
     """Below this confidence a close-up is uncertain."""
     confirmed: Share = 0.7
-    """The classifier's confidence from which a tile counts as evidence."""
+    """The confidence from which a tile counts as evidence."""
     tiles: int = Field(3, ge=1)
     """Tiles that must agree before a frame is called diseased."""
 
