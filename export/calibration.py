@@ -14,19 +14,23 @@ from export.recipe import Recipe
 LEAST_VAL_PHOTOS = 20
 
 
-def fit_temperature(
-    logits: NDArray[np.float32], photos: Sequence[Photo], classes: Sequence[str]
-) -> float:
+def surprise(logits: NDArray[np.float32], photos: Sequence[Photo], classes: Sequence[str]) -> float:
     """Small sources count for more than their size: they are the ones most like a new field."""
     right = np.array([[name in photo.labels for name in classes] for photo in photos])
     sizes = Counter(photo.source for photo in photos)
-    weights = [sizes[photo.source] ** -0.5 for photo in photos]
+    log_right = logsumexp(log_softmax(logits, axis=1), b=right, axis=1)
+    return -float(np.average(log_right, weights=[sizes[photo.source] ** -0.5 for photo in photos]))
 
-    def surprise(temperature: float) -> float:
-        log_right = logsumexp(log_softmax(logits / temperature, axis=1), b=right, axis=1)
-        return -float(np.average(log_right, weights=weights))
 
-    return round(float(minimize_scalar(surprise, bounds=(0.5, 5), method="bounded").x), 3)
+def fit_temperature(
+    logits: NDArray[np.float32], photos: Sequence[Photo], classes: Sequence[str]
+) -> float:
+    best = minimize_scalar(
+        lambda temperature: surprise(logits / temperature, photos, classes),
+        bounds=(0.5, 5),
+        method="bounded",
+    )
+    return round(float(best.x), 3)
 
 
 def experimental_diseases(recipe: Recipe, val: Sequence[Photo]) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from safetensors.numpy import load_file
 from edge.vision.backbone import download_weights, sha256_of
 from edge.vision.bundle import reference_figures, reference_tile
 from edge.vision.manifest import Backbone, GraphFile
+from edge.vision.sensors import NO_SENSORS
 from export.enhancement.graph import OPSET
 from export.networks.network import Network
 
@@ -22,9 +23,12 @@ _LEAST_HALVED_SIZE = 4096
 
 def export_network(network: Network, batch: int, temperature: float, path: Path) -> GraphFile:
     tile = torch.from_numpy(reference_tile())
+    inputs = {"pixels": tile}
+    if network.reads_sensors:
+        inputs["sensors"] = torch.from_numpy(NO_SENSORS.encoded())[None]
     with torch.no_grad():
-        reference = reference_figures(network(tile).numpy())
-    model = _traced(network, tile.repeat(batch, 1, 1, 1))
+        reference = reference_figures(network(**inputs).numpy())
+    model = _traced(network, {name: torch.cat([each] * batch) for name, each in inputs.items()})
     backbone = None if network.ships_whole else _leave_out_published(model, network.published)
     _store_as_half(model)
     _shorten_names(model)
@@ -36,19 +40,20 @@ def export_network(network: Network, batch: int, temperature: float, path: Path)
         reference=tuple(reference.round(4)),
         temperature=temperature,
         backbone=backbone,
+        reads_sensors=network.reads_sensors,
     )
 
 
-def _traced(network: Network, pixels: torch.Tensor) -> onnx.ModelProto:
+def _traced(network: Network, inputs: dict[str, torch.Tensor]) -> onnx.ModelProto:
     stream = io.BytesIO()
     with warnings.catch_warnings():
         # The tracer warns that shapes become constants, which is what TensorRT wants.
         warnings.simplefilter("ignore")
         torch.onnx.export(
             network,
-            (pixels,),
+            tuple(inputs.values()),
             stream,  # type: ignore[arg-type]
-            input_names=["pixels"],
+            input_names=list(inputs),
             output_names=["logits"],
             opset_version=OPSET,
             # Folding would transpose the published weights, and they could not be left out.

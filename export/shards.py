@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.vision.images import Image
+from edge.vision.sensors import Sensors
 from edge.vision.tiles import close_up_views
 from export.photos.photo import Photo, read_photo
 from export.recipe import Recipe, Source
@@ -19,7 +20,8 @@ from export.views.composer import Composer, Labels
 
 VIEWS_PER_SHARD = 200
 
-Views = list[tuple[Image, Labels]]
+Targets = NDArray[np.int8] | Image
+Views = list[tuple[Image, Targets]]
 
 
 @dataclass(frozen=True)
@@ -30,24 +32,22 @@ class Shard:
     size: int
     classes: tuple[str, ...]
     draw: Callable[[], Views]
+    sensors: tuple[Sensors, ...] = ()
+    """For each view, where the recipe has readings."""
 
     def pixels(self) -> Image:
         return self._views()[0]
 
-    def targets(self) -> NDArray[np.int8]:
-        """For each view and class: 2 for its own label, 1 for another right answer, else 0."""
+    def targets(self) -> Targets:
+        """For each view, its mask or its label marks."""
         return self._views()[1]
 
-    def _views(self) -> tuple[Image, NDArray[np.int8]]:
+    def _views(self) -> tuple[Image, Targets]:
         pixels, targets = self.folder / "pixels.npy", self.folder / "targets.npy"
         if not targets.exists():
             views = self.draw()
-            marks = [
-                [(name in labels) + (name == labels[0]) for name in self.classes]
-                for _, labels in views
-            ]
             save_array(pixels, np.stack([tile for tile, _ in views]))
-            save_array(targets, np.array(marks, np.int8))
+            save_array(targets, np.stack([marks for _, marks in views]))
         return np.load(pixels, mmap_mode="r"), np.load(targets)
 
 
@@ -58,12 +58,12 @@ def training_shards(recipe: Recipe, photos: Sequence[Photo], work: Path) -> list
 
     def draw(source: Source, numbers: range) -> Views:
         seeds = [(recipe.seed, zlib.crc32(source.name.encode()), number) for number in numbers]
-        return [composer.view(source, np.random.default_rng(seed)) for seed in seeds]
+        views = [composer.view(source, np.random.default_rng(seed)) for seed in seeds]
+        return [(tile, label_marks(labels, recipe.classes)) for tile, labels in views]
 
     shards = []
     for source in recipe.sources:
-        for start in range(0, source.views, VIEWS_PER_SHARD):
-            numbers = range(start, min(start + VIEWS_PER_SHARD, source.views))
+        for numbers in shard_ranges(source.views):
             folder = work / f"{source.name}-{digest(inputs, source.canopy_share, numbers)}"
             drawing = partial(draw, source, numbers)
             shards.append(Shard(folder, len(numbers), recipe.classes, drawing))
@@ -75,7 +75,9 @@ def val_shards(recipe: Recipe, photos: Sequence[Photo], work: Path) -> list[Shar
 
     def draw(batch: Sequence[Photo]) -> Views:
         return [
-            (view, each.labels) for each in batch for view in close_up_views(read_photo(each.path))
+            (view, label_marks(each.labels, recipe.classes))
+            for each in batch
+            for view in close_up_views(read_photo(each.path))
         ]
 
     shards = []
@@ -84,6 +86,16 @@ def val_shards(recipe: Recipe, photos: Sequence[Photo], work: Path) -> list[Shar
         folder = work / f"val-{digest(recipe.classes, _contents(batch))}"
         shards.append(Shard(folder, 2 * len(batch), recipe.classes, partial(draw, batch)))
     return shards
+
+
+def shard_ranges(views: int) -> list[range]:
+    starts = range(0, views, VIEWS_PER_SHARD)
+    return [range(start, min(start + VIEWS_PER_SHARD, views)) for start in starts]
+
+
+def label_marks(labels: Labels, classes: Sequence[str]) -> NDArray[np.int8]:
+    """For each class: 2 for the view's own label, 1 for another right answer, else 0."""
+    return np.array([(name in labels) + (name == labels[0]) for name in classes], np.int8)
 
 
 def digest(*inputs: object) -> str:

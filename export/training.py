@@ -1,26 +1,29 @@
 """The one training loop."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 from numpy.typing import NDArray
+from rich.console import Console
 from rich.progress import Progress
 from torch import Tensor, nn
 from torch.utils.data import ConcatDataset, DataLoader, Dataset
 
+from edge.errors import UserError
 from edge.vision.images import Image
+from edge.vision.sensors import NO_SENSORS
 from export.networks import NETWORKS
 from export.networks.network import Network
-from export.recipe import Training
+from export.recipe import Schedule, Training
 from export.shards import Shard, digest, save_array
 
 _FROZEN_BATCH = 8
-_OWN_LABEL_WEIGHT = 0.15
-_SMOOTHING = 0.02
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,28 @@ class Run:
 class Enhancement:
     filters: tuple[str, ...]
     apply: Callable[[Image], Image]
+
+
+UNENHANCED = Enhancement((), lambda tiles: tiles)
+
+
+@contextmanager
+def start_run(work: Path, seed: int) -> Iterator[Run]:
+    prepare_folders(work)
+    accelerator = make_accelerator()
+    with Progress(console=Console(stderr=True, quiet=not accelerator.is_main_process)) as progress:
+        yield Run(accelerator, progress, work, seed)
+
+
+def prepare_folders(*folders: Path) -> None:
+    for folder in folders:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            TemporaryDirectory(dir=folder).cleanup()
+        except OSError as error:
+            raise UserError(
+                f"Cannot write to {folder}: {error.strerror}. Choose another."
+            ) from error
 
 
 def make_accelerator() -> Accelerator:
@@ -53,23 +78,39 @@ def train(
     shards: Sequence[Shard],
     val: Sequence[Shard],
 ) -> tuple[Network, NDArray[np.float32]]:
-    """Gives the trained network and its logits for the val views. Resumes at the last epoch."""
-    accelerator = run.accelerator
+    """Gives the trained network and its logits for the val views."""
     torch.manual_seed(run.seed)
-    network = NETWORKS[plan.network](len(shards[0].classes), plan.dropout).eval()
-    network.to(accelerator.device)
-    name = f"{plan.network}-{digest(enhancement.filters)}"
+    network = NETWORKS[plan.network](len(shards[0].classes), plan.dropout)
+    return network, fit(run, network, plan.network, plan, enhancement, shards, val)
+
+
+def fit(
+    run: Run,
+    network: Network,
+    network_name: str,
+    plan: Schedule,
+    enhancement: Enhancement,
+    shards: Sequence[Shard],
+    val: Sequence[Shard],
+) -> NDArray[np.float32]:
+    """Trains the network in place, and gives its val logits. Resumes at the last epoch."""
+    accelerator = run.accelerator
+    network.eval().to(accelerator.device)
+    name = f"{network_name}-{digest(enhancement.filters)}"
     _cache_features(run, network, enhancement, [*shards, *val], name)
+    views = _features(shards, name, network)
+    network.prepare(DataLoader(views, plan.batch_size))
 
     weights = {key: each for key, each in network.named_parameters() if each.requires_grad}
     order = torch.Generator()
-    loader = DataLoader(_features(shards, name), plan.batch_size, shuffle=True, generator=order)
+    loader = DataLoader(views, plan.batch_size, shuffle=True, generator=order)
     optimiser = torch.optim.AdamW(weights.values(), plan.learning_rate, weight_decay=0.05)
     model, optimiser, loader = accelerator.prepare(_TrainedPart(network), optimiser, loader)
     steps = plan.epochs * len(loader)
 
-    identity = digest(plan, name, run.seed, [shard.folder.name for shard in shards])
-    checkpoint = run.work / f"{plan.network}-{identity}.pt"
+    contents = [(shard.folder.name, shard.sensors) for shard in shards]
+    identity = digest(plan, name, run.seed, contents)
+    checkpoint = run.work / f"{network_name}-{identity}.pt"
     first_epoch = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
@@ -81,13 +122,13 @@ def train(
     for epoch in range(first_epoch, plan.epochs):
         order.manual_seed(run.seed + epoch)
         torch.manual_seed(run.seed + epoch * accelerator.num_processes + accelerator.process_index)
-        title = f"{plan.network}: epoch {epoch + 1} of {plan.epochs}"
+        title = f"{network_name}: epoch {epoch + 1} of {plan.epochs}"
         total_loss = 0.0
         batches = run.progress.track(loader, description=title)
         for step, (features, targets) in enumerate(batches, epoch * len(loader)):
             for group in optimiser.param_groups:
                 group["lr"] = plan.learning_rate * _warm_then_decay(step, steps)
-            loss = partial_label_loss(model(features), targets)
+            loss = network.loss(model(features), targets)
             accelerator.backward(loss)
             accelerator.clip_grad_norm_(weights.values(), 1.0)
             optimiser.step()
@@ -104,21 +145,10 @@ def train(
     with torch.no_grad(), accelerator.autocast():
         logits = [
             network.trained(features.to(accelerator.device)).float().cpu()
-            for features, _ in DataLoader(_features(val, name), plan.batch_size)
+            for features, _ in DataLoader(_features(val, name, network), plan.batch_size)
         ]
-    return network.cpu(), torch.cat(logits).numpy()
-
-
-def partial_label_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """Any right answer will do, with a slight pull toward the photo's own label.
-
-    Plain cross-entropy would teach that a field photo of a named disease is the coarse label.
-    """
-    log_p = logits.float().log_softmax(1)
-    any_right = log_p.masked_fill(targets == 0, -torch.inf).logsumexp(1)
-    own = (log_p * (targets == 2)).sum(1)
-    fit = (1 - _OWN_LABEL_WEIGHT) * any_right + _OWN_LABEL_WEIGHT * own
-    return -(fit + _SMOOTHING * log_p.mean(1)).mean()
+    network.cpu()
+    return torch.cat(logits).numpy()
 
 
 def _warm_then_decay(step: int, steps: int) -> float:
@@ -129,7 +159,7 @@ def _start_training(network: Network) -> None:
     """Frozen layers stay in evaluation mode, so that their batch-norm statistics do not move."""
     for layer in network.modules():
         learns = any(each.requires_grad for each in layer.parameters(recurse=False))
-        layer.training = learns or isinstance(layer, nn.Dropout)
+        layer.training = learns or isinstance(layer, nn.Dropout | nn.Dropout2d)
 
 
 def _cache_features(
@@ -147,14 +177,17 @@ def _cache_features(
     accelerator.wait_for_everyone()
 
 
-def _features(shards: Sequence[Shard], name: str) -> Dataset[tuple[Tensor, Tensor]]:
-    return ConcatDataset(_CachedFeatures(shard, name) for shard in shards)
+def _features(
+    shards: Sequence[Shard], name: str, network: Network
+) -> Dataset[tuple[Tensor, Tensor]]:
+    return ConcatDataset(_CachedFeatures(shard, name, network.reads_sensors) for shard in shards)
 
 
 class _CachedFeatures(Dataset[tuple[Tensor, Tensor]]):
-    def __init__(self, shard: Shard, name: str) -> None:
+    def __init__(self, shard: Shard, name: str, with_sensors: bool) -> None:
         self._path = shard.folder / f"{name}.npy"
         self._targets = torch.from_numpy(shard.targets())
+        self._sensors = (shard.sensors or [NO_SENSORS] * shard.size) if with_sensors else None
 
     def __len__(self) -> int:
         return len(self._targets)
@@ -162,6 +195,8 @@ class _CachedFeatures(Dataset[tuple[Tensor, Tensor]]):
     def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
         # Mapped afresh each time, since a large set has more shards than a process has files.
         features = np.load(self._path, mmap_mode="r")[index]
+        if self._sensors:
+            features = np.concatenate([features, self._sensors[index].encoded()])
         return torch.tensor(features).float(), self._targets[index]
 
 

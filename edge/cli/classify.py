@@ -18,7 +18,7 @@ def classify(
     state: State = None,
     as_json: Json = False,
 ) -> None:
-    """Name the disease in close-up photos of leaves.
+    """Name the disease in close-up photos of leaves, and measure its severity.
 
     Example: cropscout classify leaf1.jpg leaf2.jpg --crop maize
     """
@@ -30,16 +30,20 @@ def classify(
     unreadable = []
     for file in files:
         try:
-            call = diagnoser.classify(decode_image(file.read_bytes(), upright=True))
+            rgb = decode_image(file.read_bytes(), upright=True)
         except (OSError, UnreadableImage) as error:
             unreadable.append(f"{file}: {getattr(error, 'strerror', None) or error}")
             continue
+        call = diagnoser.classify(rgb)
+        severity = diagnoser.severity(rgb, call.label)
         confidence = call.confidence and round(call.confidence, 4)
         text = f"{file}: {call.label}" + (f" ({confidence:.0%})" if confidence else "")
+        if severity is not None:
+            text += f", lesions on {severity:.0%} of the leaf"
         if call.label in diagnoser.manifest.experimental:
             text += ", experimental"
         record = {"file": str(file), "label": call.label, "confidence": confidence}
-        show({**record, "severity": None}, text, as_json)
+        show({**record, "severity": severity and round(severity, 4)}, text, as_json)
     if unreadable:
         raise UserError(
             "Cannot read these photos. Copy them from the camera again, or save them as JPEG.\n"

@@ -16,6 +16,7 @@ from edge.vision.backbone import joined_graph
 from edge.vision.backends import Graph, open_graph
 from edge.vision.images import Image
 from edge.vision.manifest import GraphFile, Manifest, Role
+from edge.vision.sensors import NO_SENSORS, Sensors
 from edge.vision.tiles import TILE_PX
 
 SHIPPED = Path(__file__).parents[1] / "models"
@@ -32,16 +33,19 @@ class Stage:
     graph: Graph
     file: GraphFile
 
-    def run(self, tiles: Image) -> NDArray[np.float32] | Image:
+    def run(self, tiles: Image, sensors: Sensors = NO_SENSORS) -> NDArray[np.float32] | Image:
         """The graph's one output for any number of tiles, though its batch size is fixed."""
         outputs: list[NDArray[np.float32] | Image] = []
+        others = {}
+        if self.file.reads_sensors:
+            others["sensors"] = np.tile(sensors.encoded(), (self.file.batch, 1))
         for start in range(0, len(tiles), self.file.batch):
             batch = np.resize(tiles[start:][: self.file.batch], (self.file.batch, *tiles.shape[1:]))
-            outputs += self.graph.run({"pixels": batch}).values()
+            outputs += self.graph.run({"pixels": batch, **others}).values()
         return np.concatenate(outputs)[: len(tiles)]
 
-    def logits(self, tiles: Image) -> NDArray[np.float32]:
-        return np.asarray(self.run(tiles) / self.file.temperature, np.float32)
+    def logits(self, tiles: Image, sensors: Sensors = NO_SENSORS) -> NDArray[np.float32]:
+        return np.asarray(self.run(tiles, sensors) / self.file.temperature, np.float32)
 
 
 @dataclass(frozen=True)
@@ -54,13 +58,18 @@ class Bundle:
     def screen(self, tiles: Image) -> Probabilities:
         return np.asarray(softmax(self.stages["screener"].logits(tiles), axis=1))
 
-    def classify(self, views: Image) -> Probabilities:
+    def classify(self, views: Image, sensors: Sensors = NO_SENSORS) -> Probabilities:
         """One set of class probabilities for views of one thing."""
         enhanced = np.asarray(self.stages["enhancement"].run(views), np.uint8)
         weight = self.manifest.thresholds.screener_weight
-        logits = (1 - weight) * self.stages["classifier"].logits(enhanced)
+        logits = (1 - weight) * self.stages["classifier"].logits(enhanced, sensors)
         logits += weight * self.stages["screener"].logits(views)
         return np.asarray(softmax(logits.mean(axis=0)))
+
+    def segment(self, tile: Image) -> NDArray[np.intp] | None:
+        """Each pixel's class in edge.vision.severity, if the bundle has a segmenter."""
+        stage = self.stages.get("segmenter")
+        return np.asarray(stage.run(tile[None])[0].argmax(axis=-1)) if stage else None
 
 
 def open_bundle(crop: Crop, settings: Settings) -> Bundle:
@@ -90,7 +99,7 @@ def reference_tile() -> Image:
 
 
 def reference_figures(output: NDArray[np.float32] | Image) -> NDArray[np.float64]:
-    """Logits as they are, or a picture's mean level in each colour."""
+    """Logits as they are, or the mean over a picture of each colour or class."""
     return np.asarray(output.reshape(-1, output.shape[-1]).mean(axis=0), np.float64)
 
 

@@ -12,9 +12,11 @@ from edge.vision.bundle import Bundle, Probabilities, open_bundle
 from edge.vision.calls import Call, make_call
 from edge.vision.evidence import Evidence, confirm
 from edge.vision.images import Image
-from edge.vision.manifest import HEALTHY, NOT_DISEASES, UNCERTAIN
+from edge.vision.manifest import HEALTHY, NOT_CROP, NOT_DISEASES, UNCERTAIN
 from edge.vision.quality import frame_fault
-from edge.vision.tiles import TILE_PX, close_up_views, cut, tile_boxes
+from edge.vision.sensors import NO_SENSORS, Sensors
+from edge.vision.severity import severity
+from edge.vision.tiles import TILE_PX, close_up_views, cut, resized, tile_boxes
 
 _UNENLARGED_UP_TO = 1.5
 """Times the model's GSD. Training covers leaves that small, and enlarging would add only tiles."""
@@ -46,11 +48,21 @@ class Diagnoser:
         """The diseases that a frame of this GSD is assessed for."""
         return tuple(name for name, limit in self._coarsest_gsd_mm.items() if gsd_mm <= limit)
 
-    def classify(self, rgb: Image) -> Call:
+    def classify(self, rgb: Image, sensors: Sensors = NO_SENSORS) -> Call:
         """Names what a close-up shows."""
-        return self._call(close_up_views(rgb), self.manifest.thresholds.named)
+        return self._call(close_up_views(rgb), self.manifest.thresholds.named, sensors)
 
-    def diagnose(self, rgb: Image, gsd_mm: float | None) -> Diagnosis:
+    def severity(self, rgb: Image, label: str) -> float | None:
+        """The lesions' share of the leaf area in a close-up or a tile that was given this label."""
+        disease = self.manifest.diseases.get(label)
+        if label == NOT_CROP or (disease and not disease.has_lesions):
+            return None
+        mask = self._bundle.segment(resized(rgb, TILE_PX, TILE_PX))
+        return None if mask is None else severity(mask)
+
+    def diagnose(
+        self, rgb: Image, gsd_mm: float | None, sensors: Sensors = NO_SENSORS
+    ) -> Diagnosis:
         if gsd_mm is None or not gsd_mm > 0 or not (assessed := self.resolves(gsd_mm)):
             return Diagnosis("cannot_tell", self._gsd_needed(gsd_mm))
         model_gsd_mm = self.manifest.gsd_mm
@@ -62,9 +74,11 @@ class Diagnoser:
             return Diagnosis("cannot_tell", f"the frame spans less than {least_mm:.0f} mm of crop")
         if fault := frame_fault(rgb, min(1.0, gsd_mm / model_gsd_mm)):
             return Diagnosis("cannot_tell", fault)
-        return self._cascade(rgb, tile_boxes(width_px, height_px, side_px), assessed)
+        return self._cascade(rgb, tile_boxes(width_px, height_px, side_px), assessed, sensors)
 
-    def _cascade(self, rgb: Image, boxes: list[Box], assessed: tuple[str, ...]) -> Diagnosis:
+    def _cascade(
+        self, rgb: Image, boxes: list[Box], assessed: tuple[str, ...], sensors: Sensors
+    ) -> Diagnosis:
         thresholds = self.manifest.thresholds
         screened = np.concatenate(
             [
@@ -79,13 +93,18 @@ class Diagnoser:
         confirm(
             evidence,
             suspects,
-            lambda tile: self._call(cut(rgb, boxes[tile])[None], thresholds.confirmed),
+            lambda tile: self._call(cut(rgb, boxes[tile])[None], thresholds.confirmed, sensors),
             max(_LEAST_CLASSIFIED, round(_CLASSIFIED_SHARE * len(boxes))),
         )
         crop_tiles = int((self._total(screened, (HEALTHY, *self.manifest.diseases)) > 0.5).sum())
         if found := [name for name in evidence.found() if name in assessed]:
             detections = tuple(
-                Detection(call.label, call.confidence, None, boxes[tile])
+                Detection(
+                    call.label,
+                    call.confidence,
+                    self.severity(cut(rgb, boxes[tile]), call.label),
+                    boxes[tile],
+                )
                 for tile, call in evidence.calls.items()
                 if call.label in found and call.confidence
             )
@@ -128,8 +147,8 @@ class Diagnoser:
         problem = f"{gsd_mm:.2f} mm/px is too coarse" if gsd_mm and gsd_mm > 0 else "unknown GSD"
         return f"{problem}: needs {max(self._coarsest_gsd_mm.values()):g} mm/px or finer"
 
-    def _call(self, views: Image, least_confidence: float) -> Call:
-        scores = self._bundle.classify(views).tolist()
+    def _call(self, views: Image, least_confidence: float, sensors: Sensors) -> Call:
+        scores = self._bundle.classify(views, sensors).tolist()
         probability = dict(zip(self.manifest.classes, scores, strict=True))
         return make_call(probability, self.manifest.diseases, least_confidence)
 

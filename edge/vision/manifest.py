@@ -12,7 +12,7 @@ NOT_DISEASES = (HEALTHY, NOT_CROP, UNCERTAIN)
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Label = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
-Role = Literal["screener", "enhancement", "classifier"]
+Role = Literal["screener", "enhancement", "classifier", "segmenter"]
 
 
 class Disease(Section):
@@ -20,6 +20,8 @@ class Disease(Section):
     """Frames coarser than this are not assessed for the disease."""
     may_be: tuple[Label, ...] = ()
     """Makes this a coarse label, whose photos may show these named diseases."""
+    has_lesions: bool = True
+    """A disease that curls, wilts or yellows the leaf has no lesion area, and so no severity."""
 
 
 class Thresholds(Section):
@@ -52,6 +54,7 @@ class GraphFile(Section):
     temperature: float = Field(1.0, gt=0)
     """Logits are divided by this, so that confidence matches accuracy on the val photos."""
     backbone: Backbone | None = None
+    reads_sensors: bool = False
 
 
 class TrainingSource(Section):
@@ -81,6 +84,6 @@ class Manifest(Section):
     def _is_whole(self) -> "Manifest":
         if sorted(self.classes) != sorted([*NOT_DISEASES, *self.diseases]):
             raise ValueError(f"classes must be the diseases and {', '.join(NOT_DISEASES)}")
-        if len(self.graphs) < 3:
+        if not {"screener", "enhancement", "classifier"} <= set(self.graphs):
             raise ValueError("graphs must hold a screener, an enhancement and a classifier")
         return self

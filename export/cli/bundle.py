@@ -5,16 +5,14 @@ from typing import Annotated
 
 import typer
 
-from edge.errors import UserError
+from export.cli.common import Data, RecipeFile, Work, needing_the_extra
 
 
 def bundle(
-    recipe: Annotated[Path, typer.Argument(metavar="RECIPE", help="A recipe file.")],
-    data: Annotated[Path, typer.Option(metavar="DIR", help="The folder of labelled photos.")],
+    recipe: RecipeFile,
+    data: Data,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the bundle.")],
-    work: Annotated[
-        Path, typer.Option(metavar="DIR", help="Cached views and checkpoints, for resuming.")
-    ] = Path("runs"),
+    work: Work = Path("runs"),
 ) -> None:
     """Train a crop's screener and classifier, and write the bundle. Run it again to resume.
 
@@ -22,11 +20,9 @@ def bundle(
     """
     from edge.settings.loading import load_yaml
 
-    try:
+    with needing_the_extra():
         from export.bundle import build_bundle
         from export.recipe import Recipe
-    except ModuleNotFoundError as error:
-        raise UserError(f"Training needs {error.name}. Install cropscout[export].") from error
 
     if manifest := build_bundle(load_yaml(recipe, Recipe), data, out, work):
         print(f"Wrote {out}. To use it, set vision.bundles.{manifest.crop} to that folder.")

@@ -3,7 +3,7 @@
 import typer
 
 from edge.cli.common import run_command
-from export.cli import bundle, scout
+from export.cli import bundle, scout, severity, tune
 
 app = typer.Typer(
     help="Train the models that cropscout serves.",
@@ -13,6 +13,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(bundle.bundle)
+app.command()(severity.severity)
+app.command()(tune.tune)
 app.command()(scout.scout)
 app.command("scout-eval")(scout.scout_eval)
 

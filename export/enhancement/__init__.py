@@ -9,11 +9,12 @@ from edge.vision.tiles import TILE_PX
 from export.enhancement.clahe import clahe
 from export.enhancement.graph import GraphBuilder
 from export.enhancement.median import adaptive_median
+from export.enhancement.wiener import wiener
 
 Filter = Callable[[GraphBuilder, str], str]
 """Adds operations on a 1 x 1 x TILE_PX x TILE_PX image of whole grey levels, held as floats."""
 
-FILTERS: dict[str, Filter] = {"adaptive_median": adaptive_median, "clahe": clahe}
+FILTERS: dict[str, Filter] = {"adaptive_median": adaptive_median, "clahe": clahe, "wiener": wiener}
 
 
 def enhancement_graph(filters: tuple[str, ...]) -> onnx.ModelProto:

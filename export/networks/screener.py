@@ -19,10 +19,7 @@ class MobileNetScreener(Network):
         self.early = nn.Sequential(net.conv_stem, net.bn1, *net.blocks[:_FROZEN_STAGES])
         self.early.requires_grad_(False)
         self.late = net.blocks[_FROZEN_STAGES:]
-        for layer in self.late.modules():
-            # Depthwise kernels hold few of the weights, but their gradients cost a CPU the most.
-            if isinstance(layer, nn.Conv2d) and layer.groups > 1:
-                layer.requires_grad_(False)
+        freeze_depthwise(self.late)
         self.dropout = nn.Dropout(dropout)
         self.classify = nn.Linear(net.num_features, classes)
 
@@ -36,3 +33,10 @@ class MobileNetScreener(Network):
             grid = self.late(features.float().contiguous(memory_format=torch.channels_last))
         logits: Tensor = self.classify(self.dropout(grid.mean((2, 3))))
         return logits
+
+
+def freeze_depthwise(module: nn.Module) -> None:
+    """Depthwise kernels hold few of the weights, but their gradients cost a CPU the most."""
+    for layer in module.modules():
+        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+            layer.requires_grad_(False)

@@ -20,7 +20,7 @@ from export.views.cutouts import LEAF_PX, lay, leaf_on_plain, middle_square, ova
 Labels = tuple[str, ...]
 Item = TypeVar("Item")
 
-_PLAIN_COLOURS = [(0, 0, 0), (24, 38, 24), (150, 142, 156), (112, 104, 112), (235, 235, 235)]
+PLAIN_COLOURS = [(0, 0, 0), (24, 38, 24), (150, 142, 156), (112, 104, 112), (235, 235, 235)]
 
 
 class Composer:
@@ -72,7 +72,7 @@ class Composer:
         own_healthy = (HEALTHY,) in self._pictures[source.name]
         other = source
         if not own_healthy or (source.kind == "close_up" and random.random() < 0.3):
-            other = _one_of(self._with_healthy, random) if self._with_healthy else source
+            other = one_of(self._with_healthy, random) if self._with_healthy else source
         healthy = (other, (HEALTHY,)) if self._with_healthy else (source, labels)
         layers = [(healthy, random.uniform(0.2, 0.6)) for _ in range(random.integers(1, 5))]
         if random.random() < 0.3:
@@ -96,16 +96,16 @@ class Composer:
     def _background(self, random: Generator) -> Image:
         kind = random.random()
         if kind < 0.35 and self._with_healthy:
-            foliage = self._picture(_one_of(self._with_healthy, random), (HEALTHY,), random)
+            foliage = self._picture(one_of(self._with_healthy, random), (HEALTHY,), random)
             return random_crop(foliage, 0.5, random)
         if kind < 0.65 and self._ground:
-            return random_crop(read_photo(_one_of(self._ground, random)), 0.2, random)
-        return np.full((TILE_PX, TILE_PX, 3), _one_of(_PLAIN_COLOURS, random), np.uint8)
+            return random_crop(read_photo(one_of(self._ground, random)), 0.2, random)
+        return np.full((TILE_PX, TILE_PX, 3), one_of(PLAIN_COLOURS, random), np.uint8)
 
     def _picture(self, source: Source, labels: Labels, random: Generator) -> Image:
-        picture = _one_of(self._pictures[source.name][labels], random)
+        picture = one_of(self._pictures[source.name][labels], random)
         return read_photo(picture) if isinstance(picture, Path) else picture
 
 
-def _one_of(items: Sequence[Item], random: Generator) -> Item:
+def one_of(items: Sequence[Item], random: Generator) -> Item:
     return items[int(random.integers(len(items)))]

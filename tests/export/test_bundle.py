@@ -11,9 +11,9 @@ from edge.errors import UserError
 from edge.settings.loading import load_yaml
 from edge.settings.station import Settings
 from edge.vision.diagnoser import Diagnoser
-from export import training
 from export.bundle import build_bundle
 from export.calibration import fit_temperature
+from export.networks import network
 from export.photos.photo import Photo, read_photo
 from export.recipe import Recipe
 from tests.support.class_folders import write_photos
@@ -54,7 +54,7 @@ def test_the_station_serves_what_was_trained(trained, tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(trained, data, tmp_path, monkeypatch):
-    loss, steps = training.partial_label_loss, []
+    loss, steps = network.partial_label_loss, []
 
     def stop_in_the_second_epoch(logits, targets):
         steps.append(len(logits))
@@ -62,7 +62,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(trained, data, tmp_path,
             raise KeyboardInterrupt
         return loss(logits, targets)
 
-    monkeypatch.setattr(training, "partial_label_loss", stop_in_the_second_epoch)
+    monkeypatch.setattr(network, "partial_label_loss", stop_in_the_second_epoch)
     arguments = Recipe(**RECIPE), data, tmp_path / "out", tmp_path / "work"
     with pytest.raises(KeyboardInterrupt):
         build_bundle(*arguments)
@@ -87,7 +87,7 @@ def test_a_recipe_with_an_unknown_network_lists_the_known_ones(tmp_path):
 def test_a_coarse_label_hardly_punishes_a_disease_that_it_may_be():
     targets = torch.tensor([[2, 1, 0]])
     own, member, wrong = (
-        training.partial_label_loss(6 * row[None], targets) for row in torch.eye(3)
+        network.partial_label_loss(6 * row[None], targets) for row in torch.eye(3)
     )
     assert own < member < wrong / 5
 

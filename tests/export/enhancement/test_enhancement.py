@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import onnx
 import pytest
-from scipy import ndimage
+from scipy import ndimage, signal
 
 from edge.vision.backends import open_graph
 from export.enhancement import enhancement_graph
@@ -22,7 +22,16 @@ def scipy_adaptive_median(grey):
     return result
 
 
-ORACLES = {"adaptive_median": scipy_adaptive_median, "clahe": cv2.createCLAHE(2.0, (4, 4)).apply}
+def scipy_wiener(grey):
+    with np.errstate(all="ignore"):  # SciPy divides 0 by 0 on a black tile.
+        return np.nan_to_num(signal.wiener(grey.astype(float), 3)).round().astype(np.uint8)
+
+
+ORACLES = {
+    "adaptive_median": scipy_adaptive_median,
+    "clahe": cv2.createCLAHE(2.0, (4, 4)).apply,
+    "wiener": scipy_wiener,
+}
 
 
 def tiles():
@@ -36,7 +45,7 @@ def tiles():
 
 
 @pytest.mark.parametrize(
-    "filters", [(), ("adaptive_median",), ("clahe",), ("adaptive_median", "clahe")]
+    "filters", [(), ("adaptive_median",), ("clahe",), ("wiener",), ("adaptive_median", "clahe")]
 )
 def test_graph_is_within_one_grey_level_of_opencv_and_scipy(filters, tmp_path):
     onnx.save(enhancement_graph(filters), tmp_path / "graph.onnx")
@@ -47,4 +56,4 @@ def test_graph_is_within_one_grey_level_of_opencv_and_scipy(filters, tmp_path):
             filtered = ORACLES[name](filtered)
         expected = np.clip(tile + (filtered.astype(int) - grey)[..., None], 0, 255)
         error = np.abs(graph.run({"pixels": tile[None]})["enhanced"][0] - expected)
-        assert error.max() <= ("clahe" in filters)
+        assert error.max() <= bool({"clahe", "wiener"} & set(filters))

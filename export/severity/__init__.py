@@ -1,0 +1,1 @@
+"""Trains and scores the network that marks leaf and lesion pixels."""

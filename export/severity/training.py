@@ -1,0 +1,107 @@
+"""From a recipe and masked photos to a segmenter in each of some bundles."""
+
+import shutil
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from edge.errors import UserError
+from edge.vision.bundle import read_manifest
+from edge.vision.images import photos_under
+from edge.vision.tiles import TILE_PX, resized
+from export.bundle import write_manifest
+from export.networks.unet_plus_plus import UNetPlusPlus
+from export.onnx_export import export_network
+from export.photos.photo import read_photo
+from export.severity.masks import drawn_mask, mask_path
+from export.severity.recipe import MaskSource, SeverityRecipe
+from export.severity.scenes import Scenes, tile_sized
+from export.severity.scoring import MaskScore, score_masks
+from export.shards import Shard, Views, digest, shard_ranges
+from export.training import UNENHANCED, fit, prepare_folders, start_run
+
+_CLASSES = ("background", "leaf", "lesion")
+_FILE_NAME = "segmenter.onnx"
+
+
+def add_segmenter(
+    recipe: SeverityRecipe, data: Path, bundles: Sequence[Path], work: Path
+) -> dict[str, MaskScore]:
+    """Trains it, puts it in the bundles, and scores it on each val set."""
+    manifests = [read_manifest(bundle) for bundle in bundles]
+    prepare_folders(*bundles)
+    photos = {source: photos_matching(data, source.photos) for source in recipe.sources}
+    val_photos = {pattern: photos_matching(data, pattern) for pattern in recipe.val}
+    held_out = [path for paths in val_photos.values() for path in paths]
+    if leaked := set(held_out).intersection(path for paths in photos.values() for path in paths):
+        raise UserError(f"{min(leaked)} is in both sources and val. Keep their folders apart.")
+    val = Shard(
+        work / f"val-masks-{_contents(held_out)}",
+        len(held_out),
+        _CLASSES,
+        partial(_whole, held_out),
+    )
+    with start_run(work, recipe.seed) as run:
+        torch.manual_seed(recipe.seed)
+        network = UNetPlusPlus(len(_CLASSES), recipe.segmenter.dropout)
+        shards = _training_shards(photos, recipe.seed, work)
+        logits = fit(run, network, "unet", recipe.segmenter, UNENHANCED, shards, [val])
+    if not run.accelerator.is_main_process:
+        return {}
+    with TemporaryDirectory(dir=work) as scratch:
+        file = export_network(network, 1, 1.0, Path(scratch) / _FILE_NAME)
+        for bundle, manifest in zip(bundles, manifests, strict=True):
+            shutil.copyfile(Path(scratch) / _FILE_NAME, bundle / _FILE_NAME)
+            graphs = {**manifest.graphs, "segmenter": file}
+            write_manifest(manifest.model_copy(update={"graphs": graphs}), bundle)
+    found = dict(zip(held_out, logits.argmax(-1), strict=True))
+    return {
+        pattern: score_masks([(found[path], drawn_mask(path)) for path in paths])
+        for pattern, paths in val_photos.items()
+    }
+
+
+def photos_matching(data: Path, pattern: str) -> list[Path]:
+    """The photos in the folders that match, without their masks."""
+    paths = [path for folder in sorted(data.glob(pattern)) for path in photos_under(folder)]
+    if photos := [path for path in paths if not path.stem.endswith("_mask")]:
+        return photos
+    raise UserError(f"{data / pattern} holds no photos. Correct --data, or the recipe.")
+
+
+def _training_shards(
+    photos: Mapping[MaskSource, Sequence[Path]], seed: int, work: Path
+) -> list[Shard]:
+    scenes = Scenes(photos)
+    inputs = [(each.kind, each.plain_background, _contents(photos[each])) for each in photos]
+
+    def draw(place: int, source: MaskSource, numbers: range) -> Views:
+        return [scenes.view(source, np.random.default_rng((seed, place, n))) for n in numbers]
+
+    return [
+        Shard(
+            work / f"{source.kind}-{digest(seed, inputs, place, numbers)}",
+            len(numbers),
+            _CLASSES,
+            partial(draw, place, source, numbers),
+        )
+        for place, source in enumerate(photos)
+        for numbers in shard_ranges(source.views)
+    ]
+
+
+def _whole(photos: Sequence[Path]) -> Views:
+    return [
+        (resized(read_photo(path), TILE_PX, TILE_PX), tile_sized(drawn_mask(path)))
+        for path in photos
+    ]
+
+
+def _contents(photos: Sequence[Path]) -> str:
+    masks = [mask for path in photos if (mask := mask_path(path)).exists()]
+    return digest([zlib.crc32(path.read_bytes()) for path in [*photos, *masks]])
