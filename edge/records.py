@@ -45,6 +45,25 @@ class Field:
     dem: Path | None = None
 
 
+class Stress(NamedTuple):
+    """How a satellite pixel stands against its field and its own past."""
+
+    lat: float
+    lon: float
+    pixel_m: float
+    deviations: float
+    """Positive where the crop looks worse than expected."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What is known of a field before it is flown. It says where to look, and is no diagnosis."""
+
+    weather_risk: float | None = None
+    """0 where recent weather allowed no infection, to 1."""
+    stress: tuple[Stress, ...] = ()
+
+
 @dataclass(frozen=True)
 class Lens:
     """A pinhole camera with Brown distortion, in OpenCV's pixel conventions."""
