@@ -6,6 +6,11 @@ station: station                  # the name in MQTT topics: cropscout/<station>
 # cache_dir: /var/cache/cropscout # prepared models and engines; default ~/.cache/cropscout
 simulated: false                  # mark every record as simulated
 
+board:                            # docs/jetson.md
+  hot_c: 90                       # shed work from here; pause a survey 7 degrees above
+  thermal_dir: /sys/class/thermal
+  set_clock: false                # move the system's clock forward to the aircraft's GPS time
+
 link:
   address: udpin:127.0.0.1:14551  # or udpout:HOST:PORT, tcp:HOST:PORT, /dev/ttyUSB0,57600
   system_id: 250                  # never that of the pilot's own ground station
@@ -63,6 +68,8 @@ geotag:                           # docs/geotagging.md
 
 vision:                           # docs/models.md
   backend: auto                   # or tensorrt, onnxruntime
+  precision: fp16                 # TensorRT's first choice; or int8, fp32 (docs/tensorrt.md)
+  # calibration_photos: {maize: my-photos}   # for int8
   # bundles: {maize: my-maize}    # a bundle folder in place of the shipped one
   # backbone_dir: backbones       # the published backbone, for a station with no internet
   experimental: false             # also alert on diseases whose accuracy is unmeasured

@@ -2,7 +2,20 @@
 
 import typer
 
-from edge.cli import analyze, classify, demo, field, field_map, replay, run, sim, survey
+from edge.cli import (
+    analyze,
+    bench,
+    classify,
+    demo,
+    doctor,
+    field,
+    field_map,
+    models,
+    replay,
+    run,
+    sim,
+    survey,
+)
 from edge.cli.common import run_command
 
 app = typer.Typer(
@@ -30,6 +43,15 @@ surveys = typer.Typer(help="Fly a survey.", no_args_is_help=True, rich_markup_mo
 for command in (survey.start, survey.pause, survey.resume, survey.stop, survey.status):
     surveys.command()(command)
 app.add_typer(surveys, name="survey")
+
+app.command()(doctor.doctor)
+app.command()(bench.bench)
+bundles = typer.Typer(rich_markup_mode=None)
+bundles.callback(invoke_without_command=True)(models.list_by_default)
+bundles.command("list")(models.list_models)
+bundles.command()(models.prepare)
+bundles.command()(models.fetch)
+app.add_typer(bundles, name="models")
 
 
 def main() -> None:

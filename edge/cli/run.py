@@ -4,8 +4,6 @@ import logging
 import signal
 import threading
 
-import typer
-
 from edge.cli.common import Config, Json, State, read_settings
 
 
@@ -21,6 +19,6 @@ def run(config: Config = None, state: State = None, as_json: Json = False) -> No
     logging.getLogger("edge").setLevel(logging.INFO)
 
     from edge.station.daemon import run_station
+    from edge.station.worker import end_process
 
-    if not run_station(settings, stopping):
-        raise typer.Exit(1)
+    end_process(0 if run_station(settings, stopping) else 1)

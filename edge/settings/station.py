@@ -3,6 +3,7 @@
 import platformdirs
 from pydantic import Field
 
+from edge.settings.board import BoardSettings
 from edge.settings.camera import CameraSettings
 from edge.settings.flight import FlightSettings
 from edge.settings.geotag import GeotagSettings
@@ -25,6 +26,7 @@ class Settings(Section):
     """Where prepared models and TensorRT engines are kept."""
     simulated: bool = False
     """Mark all records as simulated. A simulator that shows itself is marked regardless."""
+    board: BoardSettings = BoardSettings()
     link: LinkSettings = LinkSettings()
     flight: FlightSettings = FlightSettings()
     camera: CameraSettings = CameraSettings()

@@ -7,19 +7,20 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime, timezone
+from datetime import datetime, timedelta
 
 import cv2
 
-from edge.clock import station_s
+from edge.clock import station_s, utc_now
 from edge.frames.sources import CaptureError, FrameSource
 from edge.geo.terrain import Dem, Surface
-from edge.records import CameraPose, Exposure, Field, Frame, LatLon, Observation
+from edge.records import CameraPose, Diagnosis, Exposure, Field, Frame, LatLon, Observation
 from edge.scout.events import Aim, PhotoDone, Shoot
 from edge.scout.planner import stop_height_m
 from edge.settings.station import Settings
 from edge.station.assess import NO_POSE, assess
 from edge.station.flight_loop import FlightLoop
+from edge.station.heat import TOO_HOT, Heat
 from edge.store import Store, StoreError
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.quality import FAULTS
@@ -45,12 +46,18 @@ class Task:
 
 class CameraWork:
     def __init__(
-        self, loop: FlightLoop, store: Store, settings: Settings, on_recorded: Callable[[], None]
+        self,
+        loop: FlightLoop,
+        store: Store,
+        settings: Settings,
+        heat: Heat,
+        on_recorded: Callable[[], None],
     ) -> None:
         self.task: Task | None = None
         self.counts: Counter[str] = Counter()
         self._loop = loop
         self._store = store
+        self._heat = heat
         self._simulated = settings.simulated
         self._stop_height_m = stop_height_m(settings.flight)
         self._on_recorded = on_recorded
@@ -105,12 +112,19 @@ class CameraWork:
         try:
             if (frame := get_frame()) is None:
                 return None
-            observation = self._assess(task, frame, at_stop=stop is not None)
+            shed = self._heat.sheds(station_s(), at_stop=stop is not None)
+            observation = self._unseen(task, frame) if shed else self._assess(task, frame, stop)
+            # A stop that was not seen is left open, for `resume` to visit.
+            stop = None if shed else stop
             photo = _photo(frame) if observation.diagnosis.detections else None
             alerts = self._store.record(observation, photo, survey_id=task.survey_id, stop=stop)
         except (CaptureError, StoreError) as error:
             self.counts["dropped"] += 1
             log.warning("A frame was lost: %s", error)
+            return None
+        if shed:
+            self.counts["shed"] += 1
+            self._on_recorded()
             return None
         self._frame_times_s.append(station_s())
         diagnosis = observation.diagnosis
@@ -124,24 +138,37 @@ class CameraWork:
         self._on_recorded()
         return observation
 
-    def _assess(self, task: Task, frame: Frame, at_stop: bool) -> Observation:
-        age_s = station_s() - frame.exposure.station_s if frame.exposure else 0.0
+    def _unseen(self, task: Task, frame: Frame) -> Observation:
+        return Observation(
+            file=frame.name,
+            observed_at=_taken_at(frame),
+            crop=task.field.crop,
+            field=task.field.name,
+            model=task.diagnoser.model,
+            diagnosis=Diagnosis("cannot_tell", TOO_HOT),
+            simulated=self._simulated or self._loop.aircraft.simulated,
+        )
+
+    def _assess(self, task: Task, frame: Frame, stop: LatLon | None) -> Observation:
         pose = self._pose(frame.exposure) if frame.exposure else None
         surface = self._surface(task)
         if surface and frame.exposure:
             surface = surface.ranged(self._loop.poses.ranged_altitude_at(frame.exposure))
-        return assess(
+        began_s = station_s()
+        observation = assess(
             frame.name,
             frame.image,
-            datetime.fromtimestamp(time.time() - age_s, timezone.utc),
+            _taken_at(frame),
             diagnoser=task.diagnoser,
             field=task.field,
             lens=frame.lens,
             pose=pose,
             surface=surface,
-            likely_height_m=self._stop_height_m if at_stop else None,
+            likely_height_m=self._stop_height_m if stop else None,
             simulated=self._simulated or self._loop.aircraft.simulated,
         )
+        self._heat.note_work(began_s, station_s())
+        return observation
 
     def _pose(self, exposure: Exposure) -> CameraPose | None:
         """A prompt frame can overtake the telemetry that follows its exposure."""
@@ -163,6 +190,11 @@ class CameraWork:
             ground_amsl_m=home.alt_amsl_m + rise_m,
             error_m=max(surface.error_m, rise_m / 1.5),
         )
+
+
+def _taken_at(frame: Frame) -> datetime:
+    age_s = station_s() - frame.exposure.station_s if frame.exposure else 0.0
+    return utc_now() - timedelta(seconds=age_s)
 
 
 def _photo(frame: Frame) -> bytes:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 
+from edge.clock import utc_now
 from edge.errors import UserError
 from edge.frames.card.flight import LoggedFlight
 from edge.frames.card.ground import Ground
@@ -126,7 +127,7 @@ class CardAnalysis:
         """Never recorded, so that the next run tries again."""
         return Observation(
             file=name,
-            observed_at=datetime.now(timezone.utc),
+            observed_at=utc_now(),
             crop=self.diagnoser.manifest.crop,
             field=self.field.name if self.field else None,
             model=self.diagnoser.model,

@@ -16,6 +16,7 @@ from edge.scout.guard import LOST_S
 from edge.settings.station import Settings
 from edge.station import board, control, systemd
 from edge.station.autopilot_watch import AutopilotWatch
+from edge.station.board_watch import BoardWatch
 from edge.station.camera_work import CameraWork
 from edge.station.flight_log import FlightLog
 from edge.station.flight_loop import FlightLoop
@@ -23,6 +24,7 @@ from edge.station.surveys import Surveys
 from edge.station.worker import Worker
 from edge.store import Store, StoreError
 from edge.survey.summary import field_summary
+from edge.vision.backends import engines_in_use
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +51,8 @@ class Station:
         self._flight_log = FlightLog(settings.state_dir / "tlogs")
         self._loop = FlightLoop(settings, self._flight_log, self._on_effect)
         self._watch = AutopilotWatch(self._loop)
-        self._camera = CameraWork(self._loop, store, settings, self._on_recorded)
+        self._board = BoardWatch(settings.board, self._loop)
+        self._camera = CameraWork(self._loop, store, settings, self._board.heat, self._on_recorded)
         self._surveys = Surveys(settings, store, self._loop, self._watch, self._camera)
         self._waypoints = 0
         self._unsummarised: tuple[int, str] | None = None
@@ -69,9 +72,11 @@ class Station:
             Worker("flight", self._loop.step, patience_s=15),
             Worker("autopilot", self._watch.step, patience_s=600),
             Worker("camera", self._camera.step, patience_s=600),
+            Worker("board", lambda: self._board.step(system_times), patience_s=120),
             Worker("report", self._report, patience_s=120),
         ]
         with contextlib.ExitStack() as running:
+            system_times = running.enter_context(self._loop.link.listen("SYSTEM_TIME"))
             running.callback(self._camera.close)
             running.callback(self._flight_log.flush)
             for worker in workers:
@@ -79,7 +84,7 @@ class Station:
             running.enter_context(self._loop.link)
             running.callback(self._halt)
             running.enter_context(control.serve(self._settings.state_dir, actions))
-            threading.Thread(target=surveys.warm_up, daemon=True).start()
+            threading.Thread(target=surveys.warm_up, name="warm-up", daemon=True).start()
             log.info("Ready on %s.", self._settings.link.address)
             systemd.notify("READY=1")
             while not stopping.wait(1.0):
@@ -93,6 +98,7 @@ class Station:
     def status(self) -> dict[str, Any]:
         aircraft, surveys, counts = self._loop.aircraft, self._surveys, self._camera.counts
         heard, survey = aircraft.link_age_s <= LOST_S, surveys.open
+        engines = engines_in_use()
         return {
             "survey": surveys.state,
             "field": survey.field if survey else None,
@@ -103,18 +109,23 @@ class Station:
             "battery_percent": aircraft.battery_percent,
             "simulated": self._settings.simulated or aircraft.simulated,
             "backend": surveys.diagnoser.backend if surveys.diagnoser else None,
+            "engines": {name: str(serving) for name, serving in engines.items()},
+            "stepped_down": [
+                f"{name}: {reason}" for name in engines for reason in engines[name].passed_over
+            ],
             "waypoints": self._waypoints,
             "frames": counts["frames"],
             "frames_per_s": round(self._camera.frames_per_s, 2),
             "cannot_tell_frames": counts["cannot_tell"],
             "corrupt_frames": counts["unreadable"],
             "dropped_frames": counts["dropped"],
+            "shed_frames": counts["shed"],
             "broker": "up" if self._publisher.connected else "down",
             "broker_problem": self._publisher.problem,
             "broker_outages": self._publisher.outages,
             "outbox_depth": self._store.outbox.depth(),
             "disk_free_mb": board.free_disk_mb(self._settings.state_dir),
-            "temperature_c": board.temperature_c(),
+            **self._board.status(),
         }
 
     def _answering(self, action: Callable[..., None]) -> Callable[..., control.Reply]:
@@ -162,7 +173,8 @@ class Station:
         aircraft = self._loop.aircraft
         if aircraft.position and aircraft.position_age_s <= LOST_S:
             self._publish_drone("position", **aircraft.position._asdict())
-        news = (self._surveys.state, self._surveys.message, aircraft.link_age_s <= LOST_S)
+        heard = aircraft.link_age_s <= LOST_S
+        news = (self._surveys.state, self._surveys.message, heard, self._board.heat.level)
         if news != self._reported or time.monotonic() >= self._status_due_s:
             self._reported, self._status_due_s = news, time.monotonic() + _STATUS_S
             with contextlib.suppress(StoreError):  # Recording a frame reports it.

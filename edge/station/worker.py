@@ -1,9 +1,12 @@
 """A thread that does one job over and over, and can say whether it still does."""
 
 import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
+from typing import NoReturn
 
 log = logging.getLogger(__name__)
 
@@ -39,3 +42,14 @@ class Worker:
                 self._stepped_s = time.monotonic()
         except Exception:
             log.exception("The %s worker failed.", self.name)
+
+
+def end_process(status: int) -> NoReturn:
+    """Exit, once everything has been saved, without waiting for a model to load or to answer.
+
+    Python's own shutdown would kill such a thread inside C++, and that aborts the process.
+    """
+    if threading.active_count() == 1:
+        sys.exit(status)
+    logging.shutdown()
+    os._exit(status)

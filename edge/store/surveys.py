@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import sqlite_utils
 
+from edge.clock import utc_now
 from edge.errors import UserError
 from edge.records import LatLon, Verdict
 from edge.store.database import Database
@@ -96,4 +97,4 @@ def save_stop(db: sqlite_utils.Database, survey_id: int, stop: LatLon, verdict: 
 
 
 def _now() -> str:
-    return datetime.now(timezone.utc).isoformat()
+    return utc_now().isoformat()

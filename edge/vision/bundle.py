@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,12 @@ from scipy.special import softmax
 from edge.errors import UserError
 from edge.records import Crop
 from edge.settings.station import Settings
+from edge.settings.vision import Precision
 from edge.vision.backbone import joined_graph
-from edge.vision.backends import Graph, open_graph
+from edge.vision.backends import Chain, Graph, Plan, open_graph
+from edge.vision.backends.graph import WrongAnswers
+from edge.vision.backends.plan import Building
+from edge.vision.calibration import CalibrationPhotos
 from edge.vision.images import Image
 from edge.vision.manifest import GraphFile, Manifest, Role
 from edge.vision.sensors import NO_SENSORS, Sensors
@@ -24,7 +29,8 @@ MANIFEST_NAME = "manifest.json"
 
 Probabilities = NDArray[np.float32]
 
-_REFERENCE_TOLERANCE = 0.1
+_REFERENCE_TOLERANCE = {"fp32": 0.1, "fp16": 0.25, "int8": 1.0}
+"""The reference tile is no leaf, so it strays outside the ranges that INT8 was given."""
 _REMEDY = "Reinstall cropscout, or correct vision.bundles in the settings."
 
 
@@ -71,13 +77,31 @@ class Bundle:
         stage = self.stages.get("segmenter")
         return np.asarray(stage.run(tile[None])[0].argmax(axis=-1)) if stage else None
 
+    def enhanced_logits(self, tiles: Image, sensors: Sensors = NO_SENSORS) -> NDArray[np.float32]:
+        """The classifier's logits for raw tiles, which go up to a GPU only once."""
+        enhancement, classifier = self.stages["enhancement"], self.stages["classifier"]
+        if enhancement.file.batch != classifier.file.batch:
+            return classifier.logits(np.asarray(enhancement.run(tiles), np.uint8), sensors)
+        both = Chain(enhancement.graph, classifier.graph)
+        return Stage(both, classifier.file).logits(tiles, sensors)
 
-def open_bundle(crop: Crop, settings: Settings) -> Bundle:
-    folder = settings.vision.bundles.get(crop, SHIPPED / crop)
+
+class NotPrepared(UserError):
+    """Opening the bundle would take a download."""
+
+
+def bundle_folder(crop: Crop, settings: Settings) -> Path:
+    return settings.vision.bundles.get(crop, SHIPPED / crop)
+
+
+def open_bundle(crop: Crop, settings: Settings, building: Building = "missing") -> Bundle:
+    folder = bundle_folder(crop, settings)
     manifest = read_manifest(folder)
     if manifest.crop != crop:
         raise UserError(f"{folder} is a {manifest.crop} bundle, not a {crop} one. {_REMEDY}")
-    stages = {role: _open_stage(folder, role, manifest, settings) for role in manifest.graphs}
+    stages = {
+        role: _open_stage(folder, role, manifest, settings, building) for role in manifest.graphs
+    }
     content = hashlib.sha256(manifest.model_dump_json().encode()).hexdigest()
     return Bundle(manifest, f"{crop}-{manifest.network}-{content[:8]}", stages)
 
@@ -103,21 +127,55 @@ def reference_figures(output: NDArray[np.float32] | Image) -> NDArray[np.float64
     return np.asarray(output.reshape(-1, output.shape[-1]).mean(axis=0), np.float64)
 
 
-def _open_stage(folder: Path, role: Role, manifest: Manifest, settings: Settings) -> Stage:
+def _open_stage(
+    folder: Path, role: Role, manifest: Manifest, settings: Settings, building: Building
+) -> Stage:
     path, file = folder / f"{role}.onnx", manifest.graphs[role]
     if hashlib.sha256(_read(path)).hexdigest() != file.sha256:
         raise UserError(f"{path} is damaged: it does not match the manifest. {_REMEDY}")
-    whole = path
-    if file.backbone:
-        whole = joined_graph(path, file, settings.vision.backbone_dir, settings.cache_dir)
-    stage = Stage(open_graph(whole, settings.vision.backend, settings.cache_dir), file)
-    figures = reference_figures(stage.run(reference_tile()))
-    if not np.allclose(figures, file.reference, rtol=0, atol=_REFERENCE_TOLERANCE):
+    whole = _joined(path, file, settings, building) if file.backbone else path
+
+    def prove(graph: Graph, precision: Precision) -> None:
+        figures = reference_figures(Stage(graph, file).run(reference_tile()))
+        if not np.allclose(figures, file.reference, rtol=0, atol=_REFERENCE_TOLERANCE[precision]):
+            raise WrongAnswers("it does not give the bundle's reference outputs")
+
+    photos = settings.vision.calibration_photos.get(manifest.crop)
+    enhancement = folder / "enhancement.onnx" if role == "classifier" else None
+    plan = Plan(
+        f"{manifest.crop}-{role}",
+        _precisions(role, settings.vision.precision),
+        prove,
+        CalibrationPhotos(photos, whole, enhancement) if photos else None,
+        building,
+    )
+    graph = open_graph(whole, settings.vision.backend, settings.cache_dir, plan)
+    try:
+        if graph.backend != "tensorrt":  # An engine has been proved already.
+            prove(graph, "fp32")
+    except WrongAnswers:
         raise UserError(
-            f"{path} gives wrong answers on {stage.graph.backend}. Delete {settings.cache_dir} "
+            f"{path} gives wrong answers on {graph.backend}. Delete {settings.cache_dir} "
             "to prepare it again, or choose another vision.backend."
-        )
-    return stage
+        ) from None
+    return Stage(graph, file)
+
+
+def _precisions(role: Role, first: Precision) -> tuple[Precision, ...]:
+    if role == "enhancement":  # It counts pixels, and FP16 cannot count past 2048.
+        return ("fp32",)
+    ladder: tuple[Precision, ...] = get_args(Precision)
+    return ladder[ladder.index(first) :]
+
+
+def _joined(path: Path, file: GraphFile, settings: Settings, building: Building) -> Path:
+    backbone_dir, cache_dir = settings.vision.backbone_dir, settings.cache_dir
+    if building != "nothing" or backbone_dir:
+        return joined_graph(path, file, backbone_dir, cache_dir)
+    try:
+        return joined_graph(path, file, cache_dir, cache_dir)  # Given a folder, it never downloads.
+    except UserError:
+        raise NotPrepared("its backbone has not been downloaded") from None
 
 
 def _read(path: Path) -> bytes:

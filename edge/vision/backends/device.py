@@ -2,6 +2,7 @@
 
 import ctypes
 import weakref
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from types import ModuleType
@@ -55,8 +56,9 @@ class Stream:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._cleanup = ExitStack()
-        weakref.finalize(self, self._cleanup.close)
-        self.handle = device.call("cudaStreamCreate")
+        # At exit the driver frees everything, and may already be unloading.
+        weakref.finalize(self, self._cleanup.close).atexit = False
+        self.handle = device.call("cudaStreamCreateWithFlags", device.cudart.cudaStreamNonBlocking)
         self._cleanup.callback(device.cudart.cudaStreamDestroy, self.handle)
 
     def allocate(self, spec: TensorSpec) -> Buffer:
@@ -67,6 +69,7 @@ class Stream:
         self._cleanup.callback(self._device.cudart.cudaFree, device_address)
         memory = (ctypes.c_byte * size_bytes).from_address(int(host_address))
         host = np.ctypeslib.as_array(memory).view(spec.dtype).reshape(spec.shape)
+        host.fill(0)
         return Buffer(host, int(device_address))
 
     def upload(self, buffer: Buffer) -> None:
@@ -76,6 +79,32 @@ class Stream:
     def download(self, buffer: Buffer) -> None:
         kind = self._device.cudart.cudaMemcpyKind.cudaMemcpyDeviceToHost
         self._copy(buffer.host.ctypes.data, buffer.device_address, buffer.host.nbytes, kind)
+
+    def pass_on(self, source: Buffer, target: Buffer) -> None:
+        kind = self._device.cudart.cudaMemcpyKind.cudaMemcpyDeviceToDevice
+        self._copy(target.device_address, source.device_address, target.host.nbytes, kind)
+
+    def capture(self, enqueue: Callable[[], None]) -> Any | None:
+        """Record what `enqueue` queues as a CUDA graph, or give None if it cannot be recorded."""
+        device, cudart = self._device, self._device.cudart
+        # Thread-local, so that another thread's allocation does not spoil the recording.
+        mode = cudart.cudaStreamCaptureMode.cudaStreamCaptureModeThreadLocal
+        try:
+            device.call("cudaStreamBeginCapture", self.handle, mode)
+            try:
+                enqueue()
+            finally:
+                recording = device.call("cudaStreamEndCapture", self.handle)
+                self._cleanup.callback(cudart.cudaGraphDestroy, recording)
+            launchable = device.call("cudaGraphInstantiate", recording, 0)
+        except BackendError:
+            cudart.cudaGetLastError()  # Clears it, or TensorRT's next call would report it.
+            return None
+        self._cleanup.callback(cudart.cudaGraphExecDestroy, launchable)
+        return launchable
+
+    def launch(self, captured: Any) -> None:
+        self._device.call("cudaGraphLaunch", captured, self.handle)
 
     def wait(self) -> None:
         self._device.call("cudaStreamSynchronize", self.handle)

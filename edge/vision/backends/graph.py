@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,6 +13,10 @@ Tensors = dict[str, NDArray[Any]]
 
 class BackendError(RuntimeError):
     """TensorRT or CUDA could not build, load or run a graph."""
+
+
+class WrongAnswers(BackendError):
+    """An engine ran, and its outputs cannot be trusted."""
 
 
 class Graph(Protocol):
@@ -30,6 +35,19 @@ class TensorSpec:
 
     def __str__(self) -> str:
         return f"{self.dtype}{list(self.shape)}"
+
+
+def input_specs(path: Path) -> dict[str, TensorSpec]:
+    import onnx
+
+    inputs = onnx.load(path, load_external_data=False).graph.input
+    return {
+        each.name: TensorSpec(
+            tuple(size.dim_value for size in each.type.tensor_type.shape.dim),
+            onnx.helper.tensor_dtype_to_np_dtype(each.type.tensor_type.elem_type),
+        )
+        for each in inputs
+    }
 
 
 def check_inputs(expected: Mapping[str, TensorSpec], inputs: Tensors) -> None:
