@@ -49,7 +49,7 @@ def build_bundle(recipe: Recipe, data: Path, out: Path, work: Path) -> Manifest 
             graphs[role] = export_network(network, batch, temperature, draft / f"{role}.onnx")
 
         add("classifier", 1, *train_classifier(run, recipe, material))
-        screener = train(run, recipe.screener, UNENHANCED, material.shards, material.val)
+        screener = train(run, recipe.screener, UNENHANCED, material.screener_shards, material.val)
         add("screener", _SCREENER_BATCH, *screener)
         if not run.accelerator.is_main_process:
             return None

@@ -22,6 +22,7 @@ class Material:
     train_photos: list[Photo]
     val_photos: list[Photo]
     shards: list[Shard]
+    screener_shards: list[Shard]
     val: list[Shard]
 
     def by_photo(self, view_logits: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -45,11 +46,12 @@ def gather_material(recipe: Recipe, data: Path, work: Path) -> Material:
         readings = read_sensors(data / recipe.sensors, [*train_photos, *val_photos])
         shards = training_with_sensors(shards, train_photos, readings)
         val = val_with_sensors(val, val_photos, readings)
-    return Material(train_photos, val_photos, shards, val)
+    screener_shards = training_shards(recipe, train_photos, work, recipe.screener_views)
+    return Material(train_photos, val_photos, shards, screener_shards, val)
 
 
 def _photos(recipe: Recipe, data: Path) -> tuple[list[Photo], list[Photo]]:
-    sources = [source for source in recipe.sources if source.kind != "painted"]
+    sources = [source for source in recipe.sources if source.kind in ("close_up", "aerial")]
     found = [photo for source in sources for photo in find_photos(data, source, recipe)]
     photos = split_photos(found, recipe.seed) if found else []
     train_photos, val = ([p for p in photos if p.split == split] for split in ("train", "val"))

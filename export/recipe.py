@@ -33,8 +33,8 @@ class Committee(Section):
 
 class Source(Section):
     name: str = Field(pattern=r"^[\w.-]+$")
-    kind: Literal["close_up", "aerial", "painted"] = "close_up"
-    """Aerial pictures are only cropped. Painted leaves are the simulator's, and need no folder."""
+    kind: Literal["close_up", "aerial", "painted", "everyday"] = "close_up"
+    """Aerial pictures are only cropped. Painted leaves and everyday things need no folder."""
     folder: str | None = None
     """Under --data, by default the name. `.` is the data folder itself."""
     views: int = Field(ge=1)
@@ -59,6 +59,8 @@ class _WholeRecipe(Section):
     classifier: Training
     ensemble: Committee | None = None
     screener: Training
+    screener_views: int = Field(1, ge=1)
+    """A view costs the screener little, so it may see this many times each source's views."""
     sensors: str | None = None
     """A CSV file under --data, with the weather for each photo."""
     diseases: dict[Label, Disease] = Field(min_length=1)

@@ -51,7 +51,9 @@ class Shard:
         return np.load(pixels, mmap_mode="r"), np.load(targets)
 
 
-def training_shards(recipe: Recipe, photos: Sequence[Photo], work: Path) -> list[Shard]:
+def training_shards(
+    recipe: Recipe, photos: Sequence[Photo], work: Path, times: int = 1
+) -> list[Shard]:
     composer = Composer(recipe, photos)
     kinds = [(each.name, each.kind, each.plain_background) for each in recipe.sources]
     inputs = digest(recipe.seed, recipe.classes, kinds, _contents(photos))
@@ -63,7 +65,7 @@ def training_shards(recipe: Recipe, photos: Sequence[Photo], work: Path) -> list
 
     shards = []
     for source in recipe.sources:
-        for numbers in shard_ranges(source.views):
+        for numbers in shard_ranges(times * source.views):
             folder = work / f"{source.name}-{digest(inputs, source.canopy_share, numbers)}"
             drawing = partial(draw, source, numbers)
             shards.append(Shard(folder, len(numbers), recipe.classes, drawing))

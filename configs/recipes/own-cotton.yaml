@@ -13,5 +13,6 @@ diseases:
   leaf_variegation: {coarsest_gsd_mm: 1.0}
 
 sources:
-  # Add a not_crop folder of soil, tracks and verges: without it, the bundle never says not_crop.
+  # Add a not_crop folder of soil, tracks and verges, or they may be called crop.
   - {name: own, folder: ., views: 8000}
+  - {name: everyday, kind: everyday, views: 200}

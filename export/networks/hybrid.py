@@ -15,7 +15,7 @@ _STAGE_3_WIDTH, _STAGE_4_WIDTH = 384, 768
 
 
 class Hybrid(Network):
-    published = "swin_tiny_patch4_window7_224.ms_in1k"
+    published = "swin_tiny_patch4_window7_224.ms_in22k_ft_in1k"
 
     def __init__(self, classes: int, dropout: float) -> None:
         super().__init__()

@@ -10,12 +10,13 @@ from numpy.random import Generator
 
 from edge.sim.painting import paint_leaves
 from edge.vision.images import Image
-from edge.vision.manifest import HEALTHY, NOT_CROP
+from edge.vision.manifest import HEALTHY, NOT_CROP, UNCERTAIN
 from edge.vision.tiles import TILE_PX
 from export.photos.photo import Photo, read_photo
 from export.recipe import Recipe, Source
 from export.views.camera import photographed
 from export.views.cutouts import LEAF_PX, lay, leaf_on_plain, middle_square, oval, random_crop
+from export.views.everyday import everyday_pictures
 
 Labels = tuple[str, ...]
 Item = TypeVar("Item")
@@ -35,6 +36,8 @@ class Composer:
                 for label, leaves in paint_leaves(recipe.crop).by_label.items():
                     if label in recipe.classes:
                         self._pictures[source.name][label,] += leaves
+            elif source.kind == "everyday":
+                self._pictures[source.name][NOT_CROP, UNCERTAIN] += everyday_pictures()
         self._with_healthy = [
             source
             for source in recipe.sources
@@ -49,6 +52,8 @@ class Composer:
         labels = list(classes)[random.choice(len(classes), p=weights / weights.sum())]
         if source.kind == "aerial":
             tile = random_crop(self._picture(source, labels, random), 0.12, random)
+        elif source.kind == "everyday":
+            tile = random_crop(self._picture(source, labels, random), 0.3, random)
         elif source.kind == "painted" or random.random() < source.canopy_share:
             tile = self._canopy(source, labels, random)
         else:
