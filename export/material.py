@@ -50,14 +50,17 @@ def gather_material(recipe: Recipe, data: Path, work: Path) -> Material:
     return Material(train_photos, val_photos, shards, screener_shards, val)
 
 
+def recipe_photos(recipe: Recipe, data: Path) -> list[Photo]:
+    return [photo for source in recipe.folders for photo in find_photos(data, source, recipe)]
+
+
 def _photos(recipe: Recipe, data: Path) -> tuple[list[Photo], list[Photo]]:
-    sources = [source for source in recipe.sources if source.kind in ("close_up", "aerial")]
-    found = [photo for source in sources for photo in find_photos(data, source, recipe)]
-    photos = split_photos(found, recipe.seed) if found else []
+    photos = split_photos(recipe_photos(recipe, data), recipe.seed)
     train_photos, val = ([p for p in photos if p.split == split] for split in ("train", "val"))
     taught = {photo.labels[0] for photo in train_photos}
     missing = [name for name in (HEALTHY, *recipe.diseases) if name not in taught]
-    missing += [each.name for each in sources if all(p.source != each.name for p in train_photos)]
+    used = {photo.source for photo in train_photos}
+    missing += [source.name for source in recipe.folders if source.name not in used]
     if missing:
         raise UserError(
             f"{data} has no training photos of {', '.join(missing)}. Add some, or take the "

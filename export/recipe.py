@@ -43,6 +43,10 @@ class Source(Section):
     """Share of its views that are laid among other leaves, as a drone's tile would be."""
     plain_background: bool = False
     """The leaves lie on black, grey or white, which is cut away and replaced."""
+    leaf_mm: float = Field(80, gt=0)
+    """The width assumed for a leaf, which sets the photos' scale in `evaluate`."""
+    leaf_share: float = Field(0.8, gt=0, le=1)
+    """How much of a photo's shorter side that width spans."""
     labels: dict[str, tuple[Label, ...]] = {}  # noqa: RUF012
     """For a class folder, or `*` for all, the labels that would be right. None leaves it out."""
     credit: str = "not stated"
@@ -72,6 +76,10 @@ class _WholeRecipe(Section):
         return (*NOT_DISEASES, *self.diseases)
 
     @property
+    def folders(self) -> list[Source]:
+        return [source for source in self.sources if source.kind in ("close_up", "aerial")]
+
+    @property
     def members(self) -> tuple[Training, ...]:
         return (self.classifier, *(self.ensemble.partners if self.ensemble else ()))
 
@@ -88,6 +96,8 @@ class _WholeRecipe(Section):
             for name in names:
                 if name not in known:
                     raise ValueError(f"unknown {kind} '{name}'. Choose from {', '.join(known)}")
+        if not self.folders:
+            raise ValueError("no source is a folder of photos")
         if len(set(self.classes)) < len(self.classes):
             raise ValueError(f"{', '.join(NOT_DISEASES)} cannot be diseases")
         if len({source.name for source in self.sources}) < len(self.sources):

@@ -20,16 +20,22 @@ sources:
   - name: cotton_cotad
     views: 3600
     canopy_share: 0.3
+    leaf_mm: 110
+    leaf_share: 0.9
     credit: Ali et al. 2025, arXiv:2507.18532
     licence: not verified
   - name: cotton_noon
     views: 1000
     canopy_share: 0.15
+    leaf_mm: 110
+    leaf_share: 0.6
     credit: Noon et al. 2021
     licence: not verified
   - name: cotton_dhamur
     views: 200
     canopy_share: 0.1
+    leaf_mm: 110
+    leaf_share: 0.9
     credit: Kaggle user dhamur
     licence: not verified
   - name: uav_maize_tiles

@@ -19,16 +19,22 @@ sources:
     views: 4400
     canopy_share: 0.4
     plain_background: true
+    leaf_mm: 80
+    leaf_share: 0.85
     credit: Hughes, Salathé and Mohanty 2016, doi:10.3389/fpls.2016.01419
     licence: not verified
   - name: maize_ccmt
     views: 2200
     canopy_share: 0.25
+    leaf_mm: 80
+    leaf_share: 0.6
     credit: Mensah et al. 2023, doi:10.17632/bwh3zbpkpv.1
     licence: CC BY 4.0, not verified at the publisher
   - name: maize_plantdoc
     views: 1800
     canopy_share: 0.15
+    leaf_mm: 80
+    leaf_share: 0.6
     credit: Singh et al. 2020, doi:10.1145/3371158.3371196
     licence: CC BY 4.0; third parties may hold rights in the photos
   - name: uav_maize_tiles

@@ -5,12 +5,12 @@ from typing import Literal
 from edge.records import Crop
 from edge.settings.section import Section, SettingsPath
 
-Backend = Literal["auto", "tensorrt", "onnxruntime"]
+Backend = Literal["auto", "tensorrt", "openvino", "onnxruntime"]
 
 
 class VisionSettings(Section):
     backend: Backend = "auto"
-    """auto takes TensorRT where it is present, and ONNX Runtime elsewhere."""
+    """auto takes the first of these that is installed."""
     bundles: dict[Crop, SettingsPath] = {}  # noqa: RUF012
     """A bundle folder for a crop, in place of the shipped one."""
     backbone_dir: SettingsPath | None = None

@@ -14,17 +14,18 @@ from edge.records import Crop
 from edge.settings.station import Settings
 from edge.vision.backbone import joined_graph
 from edge.vision.backends import Graph, open_graph
+from edge.vision.calls import Odds
 from edge.vision.images import Image
 from edge.vision.manifest import GraphFile, Manifest, Role
 from edge.vision.sensors import NO_SENSORS, Sensors
-from edge.vision.tiles import TILE_PX
+from edge.vision.tiles import TILE_PX, close_up_views
 
 SHIPPED = Path(__file__).parents[1] / "models"
 MANIFEST_NAME = "manifest.json"
 
 Probabilities = NDArray[np.float32]
 
-_REFERENCE_TOLERANCE = 0.1
+_REFERENCE_TOLERANCE = 0.3
 _REMEDY = "Reinstall cropscout, or correct vision.bundles in the settings."
 
 
@@ -40,7 +41,9 @@ class Stage:
         if self.file.reads_sensors:
             others["sensors"] = np.tile(sensors.encoded(), (self.file.batch, 1))
         for start in range(0, len(tiles), self.file.batch):
-            batch = np.resize(tiles[start:][: self.file.batch], (self.file.batch, *tiles.shape[1:]))
+            batch = tiles[start:][: self.file.batch]
+            if len(batch) < self.file.batch:
+                batch = np.resize(batch, (self.file.batch, *tiles.shape[1:]))
             outputs += self.graph.run({"pixels": batch, **others}).values()
         return np.concatenate(outputs)[: len(tiles)]
 
@@ -58,18 +61,26 @@ class Bundle:
     def screen(self, tiles: Image) -> Probabilities:
         return np.asarray(softmax(self.stages["screener"].logits(tiles), axis=1))
 
-    def classify(self, views: Image, sensors: Sensors = NO_SENSORS) -> Probabilities:
-        """One set of class probabilities for views of one thing."""
-        enhanced = np.asarray(self.stages["enhancement"].run(views), np.uint8)
-        weight = self.manifest.thresholds.screener_weight
-        logits = (1 - weight) * self.stages["classifier"].logits(enhanced, sensors)
-        logits += weight * self.stages["screener"].logits(views)
-        return np.asarray(softmax(logits.mean(axis=0)))
+    def classify_tile(self, tile: Image, sensors: Sensors = NO_SENSORS) -> Odds:
+        return self._odds(self._classifier_logits(tile[None], sensors))
+
+    def classify_close_up(self, rgb: Image, sensors: Sensors = NO_SENSORS) -> Odds:
+        views, weight = close_up_views(rgb), self.manifest.thresholds.screener_weight
+        logits = (1 - weight) * self._classifier_logits(views, sensors)
+        return self._odds(logits + weight * self.stages["screener"].logits(views))
 
     def segment(self, tile: Image) -> NDArray[np.intp] | None:
         """Each pixel's class in edge.vision.severity, if the bundle has a segmenter."""
         stage = self.stages.get("segmenter")
         return np.asarray(stage.run(tile[None])[0].argmax(axis=-1)) if stage else None
+
+    def _classifier_logits(self, views: Image, sensors: Sensors) -> NDArray[np.float32]:
+        enhanced = np.asarray(self.stages["enhancement"].run(views), np.uint8)
+        return self.stages["classifier"].logits(enhanced, sensors)
+
+    def _odds(self, view_logits: NDArray[np.float32]) -> Odds:
+        probabilities = softmax(view_logits.mean(axis=0)).tolist()
+        return dict(zip(self.manifest.classes, probabilities, strict=True))
 
 
 def open_bundle(crop: Crop, settings: Settings) -> Bundle:

@@ -9,19 +9,20 @@ import numpy as np
 from edge.records import Box, Crop, Detection, Diagnosis
 from edge.settings.station import Settings
 from edge.vision.bundle import Bundle, Probabilities, open_bundle
-from edge.vision.calls import Call, make_call
+from edge.vision.calls import Call, close_up_call, tile_call
 from edge.vision.evidence import Evidence, confirm
 from edge.vision.images import Image
 from edge.vision.manifest import HEALTHY, NOT_CROP, NOT_DISEASES, UNCERTAIN
 from edge.vision.quality import frame_fault
 from edge.vision.sensors import NO_SENSORS, Sensors
 from edge.vision.severity import severity
-from edge.vision.tiles import TILE_PX, close_up_views, cut, resized, tile_boxes
+from edge.vision.tiles import TILE_PX, cut, resized, tile_boxes
 
 _UNENLARGED_UP_TO = 1.5
 """Times the model's GSD. Training covers leaves that small, and enlarging would add only tiles."""
 _LEAST_CROP_SHARE = 0.2
-_CLASSIFIED_SHARE, _LEAST_CLASSIFIED = 0.05, 16
+_CLASSIFIED_SHARE, _LEAST_CLASSIFIED = 0.1, 8
+"""Once a disease is found, this many tiles are enough to place and measure it."""
 _TILES_AT_ONCE = 64
 
 
@@ -50,7 +51,7 @@ class Diagnoser:
 
     def classify(self, rgb: Image, sensors: Sensors = NO_SENSORS) -> Call:
         """Names what a close-up shows."""
-        return self._call(close_up_views(rgb), self.manifest.thresholds.named, sensors)
+        return close_up_call(self._bundle.classify_close_up(rgb, sensors), self.manifest)
 
     def severity(self, rgb: Image, label: str) -> float | None:
         """The lesions' share of the leaf area in a close-up or a tile that was given this label."""
@@ -93,7 +94,9 @@ class Diagnoser:
         confirm(
             evidence,
             suspects,
-            lambda tile: self._call(cut(rgb, boxes[tile])[None], thresholds.confirmed, sensors),
+            lambda tile: tile_call(
+                self._bundle.classify_tile(cut(rgb, boxes[tile]), sensors), self.manifest
+            ),
             max(_LEAST_CLASSIFIED, round(_CLASSIFIED_SHARE * len(boxes))),
         )
         crop_tiles = int((self._total(screened, (HEALTHY, *self.manifest.diseases)) > 0.5).sum())
@@ -146,11 +149,6 @@ class Diagnoser:
             return "every disease in this bundle is experimental (see vision.experimental)"
         problem = f"{gsd_mm:.2f} mm/px is too coarse" if gsd_mm and gsd_mm > 0 else "unknown GSD"
         return f"{problem}: needs {max(self._coarsest_gsd_mm.values()):g} mm/px or finer"
-
-    def _call(self, views: Image, least_confidence: float, sensors: Sensors) -> Call:
-        scores = self._bundle.classify(views, sensors).tolist()
-        probability = dict(zip(self.manifest.classes, scores, strict=True))
-        return make_call(probability, self.manifest.diseases, least_confidence)
 
     def _total(self, screened: Probabilities, names: tuple[str, ...]) -> Probabilities:
         return np.asarray(screened[:, np.isin(self.manifest.classes, names)].sum(axis=1))

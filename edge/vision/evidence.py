@@ -31,28 +31,24 @@ class Evidence:
         # Tiles that say "some blight" beside tiles that say which one are the same finding.
         return [name for name in names if not set(self.diseases[name].may_be) & set(names)]
 
-    def is_settled(self) -> bool:
-        """Whether one disease leads by so much that more tiles would hardly change the name."""
-        first, second = [*sorted(self.votes.values(), reverse=True), 0, 0][:2]
-        return first - second > self.tiles_needed
-
 
 def confirm(
     evidence: Evidence,
     suspects: Mapping[str, Sequence[int]],
     classify: Callable[[int], Call],
-    most_tiles: int,
+    enough_tiles: int,
 ) -> None:
     """Classifies suspicious tiles, listed strongest first under the screener's guess.
 
     The guesses get turns in proportion to their tiles, so the sample is fair to a second disease.
+    Tiles are left out only once a disease is found: one that was not seen is never healthy.
     """
     turns = sorted(
         ((rank + 0.5) / len(tiles), tile)
         for tiles in suspects.values()
         for rank, tile in enumerate(tiles)
     )
-    for _, tile in turns[:most_tiles]:
-        evidence.calls[tile] = classify(tile)
-        if evidence.is_settled():
+    for _, tile in turns:
+        if len(evidence.calls) >= enough_tiles and evidence.found():
             return
+        evidence.calls[tile] = classify(tile)

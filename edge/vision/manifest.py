@@ -28,9 +28,9 @@ class Thresholds(Section):
     suspicious: Share = 0.3
     """The screener's probability of disease from which a tile may go to the classifier."""
     screener_weight: Share = 0.5
-    """The screener's say beside the classifier's in a call. The two err on different photos."""
-    named: Share = 0.4
-    """Below this confidence a close-up is uncertain."""
+    """The screener's say in a close-up's call. The two networks err on different photos."""
+    named: Share = 0.5
+    """A close-up is uncertain unless it is this likely to be diseased, healthy or not crop."""
     confirmed: Share = 0.7
     """The confidence from which a tile counts as evidence."""
     tiles: int = Field(3, ge=1)

@@ -3,7 +3,7 @@
 import typer
 
 from edge.cli.common import run_command
-from export.cli import bundle, scout, severity, tune
+from export.cli import bundle, evaluate, scout, severity, tune
 
 app = typer.Typer(
     help="Train the models that cropscout serves.",
@@ -15,6 +15,7 @@ app = typer.Typer(
 app.command()(bundle.bundle)
 app.command()(severity.severity)
 app.command()(tune.tune)
+app.command()(evaluate.evaluate)
 app.command()(scout.scout)
 app.command("scout-eval")(scout.scout_eval)
 

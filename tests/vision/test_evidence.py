@@ -1,8 +1,8 @@
 import pytest
 
-from edge.vision.calls import Call, make_call
+from edge.vision.calls import Call, close_up_call, tile_call
 from edge.vision.evidence import Evidence, confirm
-from edge.vision.manifest import Disease
+from edge.vision.manifest import Disease, Manifest, Thresholds
 
 DISEASES = {
     "rust": Disease(coarsest_gsd_mm=0.5),
@@ -14,7 +14,7 @@ DISEASES = {
 def weighed(labels, suspects=None):
     evidence = Evidence(DISEASES, tiles_needed=3)
     suspects = suspects or {"rust": range(len(labels))}
-    confirm(evidence, suspects, lambda tile: Call(labels[tile], 0.9), most_tiles=16)
+    confirm(evidence, suspects, lambda tile: Call(labels[tile], 0.9), enough_tiles=16)
     return evidence
 
 
@@ -33,9 +33,10 @@ def test_only_tiles_that_agree_name_a_disease(labels, found):
     assert weighed(labels).found() == found
 
 
-def test_work_stops_when_the_name_is_settled_and_is_bounded_otherwise():
-    assert len(weighed(["rust"] * 40).calls) == 4
-    assert len(weighed(["healthy"] * 40).calls) == 16
+def test_tiles_are_left_out_only_once_a_disease_is_found():
+    assert len(weighed(["rust"] * 40).calls) == 16
+    assert len(weighed(["healthy"] * 40).calls) == 40
+    assert weighed(["healthy"] * 37 + ["rust"] * 3).found() == ["rust"]
 
 
 def test_a_few_strong_tiles_do_not_outvote_the_many():
@@ -43,14 +44,21 @@ def test_a_few_strong_tiles_do_not_outvote_the_many():
     assert weighed(labels, {"blight": range(4), "rust": range(4, 24)}).found() == ["rust"]
 
 
+UNSURE = Call("uncertain", None)
+
+
 @pytest.mark.parametrize(
-    ("probability", "call"),
+    ("odds", "close_up", "tile"),
     [
-        ({"healthy": 0.25, "rust": 0.625, "spot": 0.125}, Call("rust", 0.625)),
-        ({"healthy": 0.25, "rust": 0.25, "spot": 0.5}, Call("spot", 0.75)),
-        ({"healthy": 0.35, "rust": 0.33, "spot": 0.32}, Call("uncertain", None)),
-        ({"uncertain": 0.9, "rust": 0.1}, Call("uncertain", None)),
+        ({"healthy": 0.125, "rust": 0.75, "spot": 0.125}, Call("rust", 0.75), Call("rust", 0.75)),
+        ({"healthy": 0.25, "rust": 0.25, "spot": 0.5}, Call("spot", 0.75), Call("spot", 0.75)),
+        ({"rust": 0.375, "blight": 0.3125, "spot": 0.3125}, Call("rust", 0.375), UNSURE),
+        ({"healthy": 0.35, "rust": 0.33, "spot": 0.32}, UNSURE, UNSURE),
+        ({"rust": 0.4, "healthy": 0.3, "not_crop": 0.3}, UNSURE, UNSURE),
+        ({"uncertain": 0.9, "rust": 0.1}, UNSURE, UNSURE),
     ],
 )
-def test_calls(probability, call):
-    assert make_call(probability, DISEASES, 0.4) == call
+def test_calls(odds, close_up, tile):
+    manifest = Manifest.model_construct(diseases=DISEASES, thresholds=Thresholds())
+    odds = dict.fromkeys(DISEASES, 0) | odds
+    assert (close_up_call(odds, manifest), tile_call(odds, manifest)) == (close_up, tile)

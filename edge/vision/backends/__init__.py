@@ -21,8 +21,8 @@ log = logging.getLogger(__name__)
 
 def open_graph(path: Path, backend: Backend, cache_dir: Path) -> Graph:
     """Open an ONNX graph with static shapes. TensorRT's first build of it can take minutes."""
-    if backend == "onnxruntime" or (backend == "auto" and find_spec("tensorrt") is None):
-        return CpuGraph(path)
+    if backend != "tensorrt" and (backend != "auto" or find_spec("tensorrt") is None):
+        return _open_on_cpu(path, backend)
     try:
         graph = _open_on_gpu(path, cache_dir)
     except (BackendError, ImportError, OSError) as error:
@@ -34,6 +34,16 @@ def open_graph(path: Path, backend: Backend, cache_dir: Path) -> Graph:
             " made with --system-site-packages). Set vision.backend to auto to allow the CPU."
         ) from error
     return _GpuUntilItFails(graph, path) if backend == "auto" else graph
+
+
+def _open_on_cpu(path: Path, backend: Backend) -> Graph:
+    if backend != "onnxruntime" and find_spec("openvino"):
+        from edge.vision.backends.openvino import OpenVinoGraph
+
+        return OpenVinoGraph(path)
+    if backend == "openvino":
+        raise UserError("vision.backend is openvino, which is not installed. Set it to auto.")
+    return CpuGraph(path)
 
 
 def _open_on_gpu(path: Path, cache_dir: Path) -> Graph:

@@ -1,0 +1,1 @@
+"""Scores a bundle on labelled photos, as the station would serve it."""
