@@ -22,6 +22,7 @@ class Material:
     train_photos: list[Photo]
     val_photos: list[Photo]
     shards: list[Shard]
+    screener_shards: list[Shard]
     val: list[Shard]
 
     def by_photo(self, view_logits: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -45,17 +46,21 @@ def gather_material(recipe: Recipe, data: Path, work: Path) -> Material:
         readings = read_sensors(data / recipe.sensors, [*train_photos, *val_photos])
         shards = training_with_sensors(shards, train_photos, readings)
         val = val_with_sensors(val, val_photos, readings)
-    return Material(train_photos, val_photos, shards, val)
+    screener_shards = training_shards(recipe, train_photos, work, recipe.screener_views)
+    return Material(train_photos, val_photos, shards, screener_shards, val)
+
+
+def recipe_photos(recipe: Recipe, data: Path) -> list[Photo]:
+    return [photo for source in recipe.folders for photo in find_photos(data, source, recipe)]
 
 
 def _photos(recipe: Recipe, data: Path) -> tuple[list[Photo], list[Photo]]:
-    sources = [source for source in recipe.sources if source.kind != "painted"]
-    found = [photo for source in sources for photo in find_photos(data, source, recipe)]
-    photos = split_photos(found, recipe.seed) if found else []
+    photos = split_photos(recipe_photos(recipe, data), recipe.seed)
     train_photos, val = ([p for p in photos if p.split == split] for split in ("train", "val"))
     taught = {photo.labels[0] for photo in train_photos}
     missing = [name for name in (HEALTHY, *recipe.diseases) if name not in taught]
-    missing += [each.name for each in sources if all(p.source != each.name for p in train_photos)]
+    used = {photo.source for photo in train_photos}
+    missing += [source.name for source in recipe.folders if source.name not in used]
     if missing:
         raise UserError(
             f"{data} has no training photos of {', '.join(missing)}. Add some, or take the "

@@ -9,14 +9,14 @@ from pydantic import model_validator
 from edge.records import Crop
 from edge.settings.section import Section, SettingsPath
 
-Backend = Literal["auto", "tensorrt", "onnxruntime"]
+Backend = Literal["auto", "tensorrt", "openvino", "onnxruntime"]
 Precision = Literal["int8", "fp16", "fp32"]
 """In the order of stepping down."""
 
 
 class VisionSettings(Section):
     backend: Backend = "auto"
-    """auto takes TensorRT where it is present, and ONNX Runtime elsewhere."""
+    """auto takes the first of these that is installed."""
     precision: Precision = "fp16"
     """What TensorRT tries first. An engine that fails its checks gives way to the next."""
     calibration_photos: dict[Crop, SettingsPath] = {}  # noqa: RUF012

@@ -25,8 +25,8 @@ __all__ = [
 def open_graph(path: Path, backend: Backend, cache_dir: Path, plan: Plan | None = None) -> Graph:
     """Open an ONNX graph with static shapes. TensorRT's first build of it can take minutes."""
     if not wants_gpu(backend):
-        return _open_on_cpu(path, backend, cache_dir)
-    on_cpu = (lambda: _open_on_cpu(path, backend, cache_dir)) if backend == "auto" else None
+        return _open_on_cpu(path, backend)
+    on_cpu = (lambda: _open_on_cpu(path, backend)) if backend == "auto" else None
     try:
         return Ladder(path, cache_dir, plan or Plan(path.stem), on_cpu)
     except BackendError as error:
@@ -41,5 +41,11 @@ def wants_gpu(backend: Backend) -> bool:
     return backend == "tensorrt" or (backend == "auto" and find_spec("tensorrt") is not None)
 
 
-def _open_on_cpu(path: Path, backend: Backend, cache_dir: Path) -> Graph:
+def _open_on_cpu(path: Path, backend: Backend) -> Graph:
+    if backend != "onnxruntime" and find_spec("openvino"):
+        from edge.vision.backends.openvino import OpenVinoGraph
+
+        return OpenVinoGraph(path)
+    if backend == "openvino":
+        raise UserError("vision.backend is openvino, which is not installed. Set it to auto.")
     return CpuGraph(path)
