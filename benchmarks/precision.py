@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import onnx
 import onnxruntime
 import typer
 
@@ -48,6 +49,9 @@ def outputs(path: Path, precision: str, ranges: list[Tensors], judged: list[Tens
     with TemporaryDirectory() as scratch:
         save_batches(ranges, Path(scratch) / builder.CALIBRATION)
         rewritten = builder.rewritten(path, precision, Path(scratch))
+        operators = [node.op_type for node in onnx.load(rewritten).graph.node]
+        if layers := operators.count("QuantizeLinear") // 2:
+            print(f"{layers} layers are in INT8")
         if precision == "fp16":
             rounded = TrueHalf(rewritten)
             return np.stack([next(iter(rounded.run(batch).values())) for batch in judged])

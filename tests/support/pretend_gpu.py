@@ -4,23 +4,40 @@ Engines are really built, by TensorRT-RTX. Loading one needs a GPU, so here ONNX
 arithmetic, on the addresses that it was given, and only when the stream is synchronised.
 """
 
+import contextlib
 import ctypes
 import re
+from functools import cache
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import onnx
-import tensorrt_rtx
 from cuda.bindings import runtime as real_cudart
 
+from edge.vision.backends import builder
 from edge.vision.backends.cpu import CpuGraph
 
 SUCCESS = real_cudart.cudaError_t.cudaSuccess
-HAS_DRIVER = real_cudart.cudaDriverGetVersion()[1] > 0
 STREAM = 0x5EED
 ENGINE_MAGIC = b"vtrt"
-PARAMETER_TYPES = {"str": str, "Buffer": bytes, "SupportsInt": int, "int": int}
+PARAMETER_TYPES = {
+    **dict.fromkeys(["int", "SupportsInt", "SupportsIndex"], int),
+    **dict.fromkeys(["Buffer", "buffer"], bytes),
+    "str": str,
+    "bool": bool,
+}
+
+
+def _has_driver():
+    try:
+        return real_cudart.cudaDriverGetVersion()[1] > 0
+    except RuntimeError:  # JetPack 6's bindings
+        return False
+
+
+HAS_DRIVER = _has_driver()
 
 
 class HeldTo:
@@ -34,19 +51,36 @@ class HeldTo:
         real, member = getattr(self._real_class, name), self._members[name]
         if isinstance(real, property):
             return member
-        parameters = re.search(rf"{name}\((self:.*)\) ->", real.__doc__)[1].split(", ")[1:]
-        required = [re.split(r"[. ]", text)[-1] for text in parameters if " = " not in text]
 
         def call(*arguments):
-            for argument, type_name in zip(arguments, required, strict=True):
-                assert isinstance(argument, PARAMETER_TYPES[type_name])
+            assert_signature_allows(real, name, arguments)
             return member(*arguments)
 
         return call
 
 
+def assert_signature_allows(real, name, arguments):
+    signatures = re.findall(rf"{name}\((self:.*)\) ->", real.__doc__)
+    assert any(_fits(each.split(", ")[1:], arguments) for each in signatures), real.__doc__
+
+
+def _fits(parameters, arguments):
+    required = [text for text in parameters if " = " not in text]
+    return len(required) <= len(arguments) <= len(parameters) and all(
+        _is_a(argument, re.split(r"[. :]", text.partition(" = ")[0])[-1])
+        for argument, text in zip(arguments, parameters, strict=False)
+    )
+
+
+def _is_a(argument, type_name):
+    kind = argument._real_class if isinstance(argument, HeldTo) else type(argument)
+    if type_name in PARAMETER_TYPES:
+        return issubclass(kind, PARAMETER_TYPES[type_name])
+    return type_name in [each.__name__ for each in kind.__mro__]
+
+
 class PretendGpu:
-    def __init__(self, graph_path, bindings=tensorrt_rtx):
+    def __init__(self, graph_path, bindings):
         self.graph_path = graph_path
         self.bindings = bindings
         self.properties = SimpleNamespace(name=b"Orin", major=8, minor=7)
@@ -54,6 +88,11 @@ class PretendGpu:
         self.failing = set()
         """Names of the CUDA and TensorRT calls that fail."""
         self.distort = lambda output: output
+        self.distorted = {"int8", "fp16", "fp32"}
+        self.builds, self.calls = [], []
+        self.last_error = False
+        self._recording = None
+        self.recordings = {}
         self.pinned, self.on_device, self.streams = {}, {}, 0
         self._queue = []
         self.cudart = self._make_cudart()
@@ -66,16 +105,27 @@ class PretendGpu:
             Runtime=lambda logger: HeldTo(bindings.Runtime, deserialize_cuda_engine=self._load),
         )
 
+    def build(self, trt, graph_path, precision, folder):
+        """An instant stand-in for `build_in_child`."""
+        self.builds.append(precision)
+        timings = folder / builder.TIMINGS
+        timings.write_bytes((timings.read_bytes() if timings.exists() else b"") + b"+")
+        (folder / builder.ENGINE).write_bytes(ENGINE_MAGIC + f"|{precision}|{graph_path}".encode())
+
+    @property
+    def held(self):
+        return len(self.pinned) + len(self.on_device) + self.streams + len(self.recordings)
+
     def _make_cudart(self):
         cudart = ModuleType("runtime")
-        cudart.cudaError_t = real_cudart.cudaError_t
-        cudart.cudaMemcpyKind = real_cudart.cudaMemcpyKind
+        names = "cudaError_t cudaMemcpyKind cudaStreamCaptureMode cudaStreamNonBlocking"
+        vars(cudart).update({name: getattr(real_cudart, name) for name in names.split()})
         for name, action in {
             "cudaGetDeviceCount": lambda: 1,
             "cudaGetDeviceProperties": self._describe,
             "cudaDriverGetVersion": lambda: self.driver_version,
             "cudaRuntimeGetVersion": lambda: 12060,
-            "cudaStreamCreate": self._create_stream,
+            "cudaStreamCreateWithFlags": self._create_stream,
             "cudaStreamDestroy": self._destroy_stream,
             "cudaStreamSynchronize": self._synchronize,
             "cudaMallocHost": lambda size: self._allocate(self.pinned, size),
@@ -83,6 +133,17 @@ class PretendGpu:
             "cudaFreeHost": self.pinned.__delitem__,
             "cudaFree": self.on_device.__delitem__,
             "cudaMemcpyAsync": self._copy,
+            "cudaStreamBeginCapture": lambda stream, mode: setattr(self, "_recording", []),
+            "cudaStreamEndCapture": self._end_capture,
+            "cudaGraphInstantiate": lambda graph, flags: self._keep(
+                real_cudart.cudaGraphExec_t, self.recordings[int(graph)]
+            ),
+            "cudaGraphLaunch": lambda graph, stream: self._queue.extend(
+                self.recordings[int(graph)]
+            ),
+            "cudaGraphDestroy": lambda graph: self.recordings.__delitem__(int(graph)),
+            "cudaGraphExecDestroy": lambda graph: self.recordings.__delitem__(int(graph)),
+            "cudaGetLastError": lambda: setattr(self, "last_error", False),
         }.items():
             setattr(cudart, name, self._cuda_function(name, action))
         return cudart
@@ -92,8 +153,13 @@ class PretendGpu:
 
         def call(*arguments):
             if not HAS_DRIVER:
-                real(*arguments)  # converts every argument, then reports the missing driver
+                with contextlib.suppress(RuntimeError):
+                    real(*arguments)  # converts every argument, then reports the missing driver
+            self.calls.append(arguments[3].name if name == "cudaMemcpyAsync" else name)
             if name in self.failing:
+                self.last_error = True
+                if name == "cudaStreamEndCapture":
+                    self._recording = None
                 return (real_cudart.cudaError_t.cudaErrorUnknown, None)
             value = action(*arguments)
             return (SUCCESS,) if value is None else (SUCCESS, value)
@@ -104,14 +170,27 @@ class PretendGpu:
         assert all(hasattr(real_cudart.cudaDeviceProp, name) for name in vars(self.properties))
         return self.properties
 
-    def _create_stream(self):
+    def _create_stream(self, flags):
         self.streams += 1
         return real_cudart.cudaStream_t(STREAM)
 
     def _destroy_stream(self, stream):
         self.streams -= 1
 
+    def _end_capture(self, stream):
+        recording, self._recording = self._recording, None
+        return self._keep(real_cudart.cudaGraph_t, recording)
+
+    def _keep(self, kind, recording):
+        handle = max(self.recordings, default=0) + 1
+        self.recordings[handle] = recording
+        return kind(handle)
+
+    def _enqueue(self, work):
+        (self._queue if self._recording is None else self._recording).append(work)
+
     def _synchronize(self, stream):
+        assert self._recording is None
         while self._queue:
             self._queue.pop(0)()
 
@@ -121,17 +200,21 @@ class PretendGpu:
         return memory.ctypes.data
 
     def _copy(self, target, source, size, kind, stream):
-        upward = kind == real_cudart.cudaMemcpyKind.cudaMemcpyHostToDevice
-        host, device = (source, target) if upward else (target, source)
-        assert size == self.pinned[host].size == self.on_device[device].size
+        pools = {"Host": self.pinned, "Device": self.on_device}
+        origin, destination = kind.name.removeprefix("cudaMemcpy").split("To")
+        assert size == pools[origin][source].size == pools[destination][target].size
         assert int(stream) == STREAM
-        self._queue.append(lambda: ctypes.memmove(target, source, size))
+        self._enqueue(lambda: ctypes.memmove(target, source, size))
 
     def _load(self, engine_bytes):
         if not engine_bytes.startswith(ENGINE_MAGIC):
             return None
         trt = self.bindings
-        graph = onnx.load(self.graph_path, load_external_data=False).graph
+        precision, path = "fp32", self.graph_path
+        if engine_bytes.startswith(ENGINE_MAGIC + b"|"):
+            _, precision, path = engine_bytes.decode().split("|")
+        arithmetic = cache(lambda: CpuGraph(Path(path)))
+        graph = onnx.load(path, load_external_data=False).graph
         tensors = {item.name: item.type.tensor_type for item in (*graph.input, *graph.output)}
         shapes = {name: [d.dim_value or -1 for d in t.shape.dim] for name, t in tensors.items()}
         types = {onnx.TensorProto.FLOAT: trt.float32, onnx.TensorProto.UINT8: trt.uint8}
@@ -143,15 +226,17 @@ class PretendGpu:
             return self.on_device[addresses[name]].view(dtype).reshape(shapes[name])
 
         def compute():
-            outputs = CpuGraph(self.graph_path).run({name: view(name) for name in inputs})
+            outputs = arithmetic().run({name: view(name) for name in inputs})
             for name, output in outputs.items():
-                view(name)[...] = self.distort(output)
+                view(name)[...] = self.distort(output) if precision in self.distorted else output
 
         def execute(stream):
             assert stream == STREAM
-            if "execute_async_v3" in self.failing:
+            self.calls.append("execute_async_v3")
+            step = "execute_async_v3" if self._recording is None else "capturing"
+            if step in self.failing:
                 return False
-            self._queue.append(compute)
+            self._enqueue(compute)
             return True
 
         context = HeldTo(

@@ -55,7 +55,9 @@ class Engines:
         """Load the cached engine or build one. Either must prove itself to be served."""
         path = self._path(precision)
         refusal = path.with_suffix(".refused")
-        if refusal.exists() and self._plan.building != "refused too":
+        # FP32, the GPU's last chance, is tried again at every start.
+        retry = {"nothing": False, "missing": precision == "fp32", "refused too": True}
+        if refusal.exists() and not retry[self._plan.building]:
             raise BackendError(refusal.read_text("utf-8"))
         if path.exists():
             try:
@@ -77,11 +79,10 @@ class Engines:
                 raise
 
     def refuse(self, precision: Precision, reason: str) -> None:
-        """Spare later starts the same minutes. FP32, the GPU's last chance, is always tried."""
-        if precision != "fp32":
-            with contextlib.suppress(OSError, BackendError):
-                self._forget(precision)
-                self._path(precision).with_suffix(".refused").write_text(reason, "utf-8")
+        """Spare later starts the same minutes, and leave the reason for `doctor`."""
+        with contextlib.suppress(OSError, BackendError):
+            self._forget(precision)
+            self._path(precision).with_suffix(".refused").write_text(reason, "utf-8")
 
     def _build(self, precision: Precision, folder: Path, path: Path) -> GpuGraph:
         log.info("Building %s in %s, which can take minutes.", self._plan.name, precision)

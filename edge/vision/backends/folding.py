@@ -25,11 +25,7 @@ def folded(path: Path) -> onnx.ModelProto:
             disabled_optimizers=["MatMulAddFusion"],
         )
         model = onnx.load(result)
-    keep_standard_opset(model)
-    return onnx.shape_inference.infer_shapes(model)
-
-
-def keep_standard_opset(model: onnx.ModelProto) -> None:
-    """ONNX Runtime declares all its own operator sets in whatever it writes."""
+    # ONNX Runtime declares all its own operator sets in whatever it writes.
     for opset in [opset for opset in model.opset_import if opset.domain]:
         model.opset_import.remove(opset)
+    return onnx.shape_inference.infer_shapes(model)

@@ -3,8 +3,10 @@ import sys
 import numpy as np
 import onnx
 import pytest
+import tensorrt_rtx
 from onnx import numpy_helper
 
+from edge.vision.backends import engines
 from tests.support.pretend_gpu import PretendGpu
 
 GRAPH = """
@@ -35,7 +37,19 @@ def graph_path(tmp_path, weights):
 
 @pytest.fixture
 def gpu(graph_path, monkeypatch):
-    gpu = PretendGpu(graph_path)
+    gpu = PretendGpu(graph_path, tensorrt_rtx)
     monkeypatch.setitem(sys.modules, "tensorrt", gpu.tensorrt)
     monkeypatch.setitem(sys.modules, "cuda.bindings.runtime", gpu.cudart)
     return gpu
+
+
+@pytest.fixture
+def builds(gpu, monkeypatch):
+    """The precision of each build. They are instant here; test_builder.py has the real ones."""
+    monkeypatch.setattr(engines, "build_in_child", gpu.build)
+    return gpu.builds
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "engines"

@@ -1,4 +1,5 @@
 import gc
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,27 +7,14 @@ import numpy as np
 import pytest
 
 from edge.errors import UserError
-from edge.vision.backends import engines, open_graph
+from edge.vision.backends import Plan, engines, open_graph
 from edge.vision.backends.device import Device
 from tests.support.pretend_gpu import ENGINE_MAGIC, HAS_DRIVER, real_cudart
 
 
-@pytest.fixture
-def cache(tmp_path):
-    return tmp_path / "engines"
-
-
-@pytest.fixture
-def builds(monkeypatch):
-    """Counts builds, and makes them instant. test_builder.py has the real ones."""
-    built = []
-
-    def build(trt, graph_path, engine_path):
-        built.append(graph_path)
-        engine_path.write_bytes(ENGINE_MAGIC)
-
-    monkeypatch.setattr(engines, "build_in_child", build)
-    return built
+@pytest.fixture(autouse=True)
+def as_on_a_jetson(monkeypatch):
+    monkeypatch.setitem(sys.modules, "openvino", None)
 
 
 def make_inputs(seed):
@@ -70,7 +58,38 @@ def test_an_engine_is_built_cached_and_run(gpu, graph_path, cache, weights):
     assert_computes(graph, weights)
     assert graph.backend == "tensorrt"
     assert set(gpu.on_device) == buffers
-    assert [file.suffix for file in cache.iterdir()] == [".engine"]
+    assert sorted(file.suffix for file in cache.iterdir()) == [".engine", ".timings"]
+
+
+def test_a_run_allocates_nothing_and_launches_one_cuda_graph(gpu, builds, graph_path, cache):
+    graph = open_graph(graph_path, "tensorrt", cache)
+    gpu.calls.clear()
+    graph.run(make_inputs(0))
+    up, down = ["cudaMemcpyHostToDevice"] * 2, ["cudaMemcpyDeviceToHost"] * 2
+    assert gpu.calls == [*up, "cudaGraphLaunch", *down, "cudaStreamSynchronize"]
+
+
+@pytest.mark.parametrize(
+    "step", ["cudaStreamBeginCapture", "capturing", "cudaStreamEndCapture", "cudaGraphInstantiate"]
+)
+def test_an_engine_that_cannot_be_captured_still_serves(
+    step, gpu, builds, graph_path, cache, weights
+):
+    gpu.failing.add(step)
+    graph = open_graph(graph_path, "tensorrt", cache)
+    assert_computes(graph, weights)
+    assert "cudaGraphLaunch" not in gpu.calls
+    assert not gpu.last_error
+
+
+def test_timings_pass_from_build_to_build_on_one_tensorrt(gpu, builds, graph_path, cache):
+    (cache / "building-cut-short").mkdir(parents=True)
+    for name in ("one", "two"):
+        open_graph(graph_path, "tensorrt", cache, Plan(name))
+    gpu.tensorrt.__version__ = "11.4.0.106"
+    open_graph(graph_path, "tensorrt", cache)
+    assert sorted(file.read_bytes() for file in cache.glob("*.timings")) == [b"+", b"++"]
+    assert not list(cache.glob("building-*"))
 
 
 def test_a_dropped_graph_frees_the_gpu(gpu, builds, graph_path, cache):
@@ -78,30 +97,30 @@ def test_a_dropped_graph_frees_the_gpu(gpu, builds, graph_path, cache):
     assert (len(gpu.pinned), len(gpu.on_device), gpu.streams) == (4, 4, 1)
     del graph
     gc.collect()
-    assert (gpu.pinned, gpu.on_device, gpu.streams) == ({}, {}, 0)
+    assert gpu.held == 0
 
 
 def test_a_cached_engine_is_reused_and_a_damaged_one_rebuilt(gpu, builds, graph_path, cache):
     open_graph(graph_path, "tensorrt", cache)
     open_graph(graph_path, "tensorrt", cache)
     assert len(builds) == 1
-    [engine] = cache.iterdir()
+    [engine] = cache.glob("*.engine")
     engine.write_bytes(b"")
     assert open_graph(graph_path, "auto", cache).backend == "tensorrt"
     assert len(builds) == 2
-    assert engine.read_bytes() == ENGINE_MAGIC
+    assert engine.read_bytes().startswith(ENGINE_MAGIC)
 
 
 def test_a_new_engine_replaces_only_its_own_graphs(gpu, builds, graph_path, cache):
     twin = graph_path.with_name("twin.onnx")
     twin.write_bytes(graph_path.read_bytes())
     open_graph(twin, "tensorrt", cache)
-    [twins_engine] = cache.iterdir()
+    [twins_engine] = cache.glob("*.engine")
     open_graph(graph_path, "tensorrt", cache)
     gpu.tensorrt.__version__ = "11.4.0.106"
     open_graph(graph_path, "tensorrt", cache)
     assert len(builds) == 3
-    assert len(list(cache.iterdir())) == 2
+    assert len(list(cache.glob("*.engine"))) == 2
     assert twins_engine.exists()
 
 
@@ -135,7 +154,7 @@ def test_everything_an_engine_depends_on_is_in_the_key(gpu, graph_path, tmp_path
 def test_a_wrong_engine_neither_serves_nor_is_kept(distort, gpu, builds, graph_path, cache, caplog):
     gpu.distort = distort
     assert open_graph(graph_path, "auto", cache).backend == "onnxruntime"
-    assert "differs from ONNX Runtime's" in caplog.text
+    assert re.search("differs from ONNX Runtime's|is not finite", caplog.text)
     assert list(cache.iterdir()) == []
 
 
@@ -152,14 +171,14 @@ def test_a_fault_at_the_start_steps_down_only_under_auto(
 ):
     gpu.failing.add(call)
     assert_computes(open_graph(graph_path, "auto", cache), weights)
-    assert caplog.text.count("Running small.onnx on the CPU") == 1
+    assert caplog.text.count("small steps down to the CPU") == 1
     gc.collect()
-    assert (gpu.pinned, gpu.on_device, gpu.streams) == ({}, {}, 0)
+    assert gpu.held == 0
     with pytest.raises(UserError, match=r"cannot run small\.onnx"):
         open_graph(graph_path, "tensorrt", cache)
 
 
-@pytest.mark.parametrize("call", ["cudaMemcpyAsync", "execute_async_v3", "cudaStreamSynchronize"])
+@pytest.mark.parametrize("call", ["cudaMemcpyAsync", "cudaGraphLaunch", "cudaStreamSynchronize"])
 def test_a_fault_in_flight_loses_no_frame(call, gpu, builds, graph_path, cache, caplog):
     graph = open_graph(graph_path, "auto", cache)
     gpu.failing.add(call)
@@ -167,7 +186,7 @@ def test_a_fault_in_flight_loses_no_frame(call, gpu, builds, graph_path, cache, 
         inputs = make_inputs(seed)
         np.testing.assert_array_equal(graph.run(inputs)["levels"], inputs["pixels"])
     assert graph.backend == "onnxruntime"
-    assert caplog.text.count("on the CPU") == 1
+    assert caplog.text.count("to the CPU") == 1
 
 
 def test_bindings_that_raise_for_a_missing_driver_step_down(gpu, graph_path, cache, caplog):
