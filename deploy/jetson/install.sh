@@ -102,11 +102,17 @@ is_installed() { [[ $(dpkg-query -Wf '${Status}' "$1" 2>/dev/null) == *' install
 install_packages() {
   local missing=() each
   if [[ -d $here/wheels ]]; then
-    is_installed mosquitto && return
-    for each in "$here"/debs/*.deb; do
-      [[ ! -f $each ]] || is_installed "$(dpkg-deb --field "$each" Package)" || missing+=("$each")
-    done
-    ((${#missing[@]} == 0)) || system dpkg --install "${missing[@]}"
+    if is_installed mosquitto || [[ ! -d $here/debs ]]; then return; fi
+    # apt, shown nothing but the pack, works out which of its packages the board lacks.
+    local offered=(-o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts=- -o Dir::Cache=/dev/null)
+    local plan
+    for each in "$here"/debs/*.deb; do offered+=(--with-source "$each"); done
+    plan=$(apt-get --simulate "${offered[@]}" --no-install-recommends --no-remove install mosquitto) ||
+      fail "The pack's Mosquitto does not fit this board. Make the pack with --no-broker."
+    while read -r each; do missing+=("$here/debs/$each"_*.deb); done < <(
+      awk '$1 == "Inst" { print $2 }' <<<"$plan"
+    )
+    system dpkg --install "${missing[@]}"
   else
     for each in python3-venv python3-libnvinfer mosquitto ${hotspot:+dnsmasq-base}; do
       is_installed "$each" || missing+=("$each")
@@ -143,22 +149,22 @@ install_program() {
   [[ ! -f $venv/complete ]] || return 0
   say "Installing the program into $venv"
   rm -rf "$venv"
-  local wanted=()
-  mapfile -t wanted < <(grep '^cuda-' "$constraints")
+  # Ubuntu's own Python packages are old, so nothing but TensorRT and OpenCV is taken from them.
+  local wanted=(--quiet --ignore-installed --constraint "$constraints")
+  wanted+=("$(grep '^cuda-' "$constraints")")
   # JetPack's own OpenCV is used where it is there, and a minimal flash has none.
   "$python" -I -c 'import cv2' 2>/dev/null || wanted+=(opencv-python-headless)
   if [[ -d $here/wheels ]]; then
     # Ubuntu leaves pip out of venv, but pip runs from its own wheel.
     "$python" -m venv --system-site-packages --without-pip "$venv"
-    "$venv/bin/python" -I "$(echo "$here"/wheels/pip-*.whl)/pip" install --quiet --no-index \
-      --find-links "$here/wheels" --constraint "$constraints" cropscout "${wanted[@]}"
+    "$venv/bin/python" -I "$(echo "$here"/wheels/pip-*.whl)/pip" install --no-index \
+      --find-links "$here/wheels" "${wanted[@]}" cropscout
   else
     "$python" -m venv --system-site-packages --upgrade-deps "$venv" >/dev/null
     # Built from a copy, so that root leaves no build folder in the checkout.
     mkdir "$venv/source"
     cp -R "$here"/../../{pyproject.toml,README.md,LICENSE,edge,export} "$venv/source"
-    "$venv/bin/python" -I -m pip install --quiet --prefer-binary --constraint "$constraints" \
-      "$venv/source" "${wanted[@]}"
+    "$venv/bin/python" -I -m pip install --prefer-binary "${wanted[@]}" "$venv/source"
     rm -rf "$venv/source"
   fi
   "$venv/bin/python" -I -c 'import edge.station.daemon'
@@ -212,8 +218,11 @@ set_up_broker() {
     news=yes
   fi
   changed "$folder/cropscout.acl" 600 mosquitto:mosquitto <"$here/mosquitto.acl" && news=yes
-  printf '%s\npassword_file %s\nacl_file %s\n' "$(<"$here/mosquitto.conf")" "$logins" \
-    "$folder/cropscout.acl" | changed "$broker_conf" 644 && news=yes
+  changed "$broker_conf" 644 <<TEXT && news=yes
+$(<"$here/mosquitto.conf")
+password_file $logins
+acl_file $folder/cropscout.acl
+TEXT
   system systemctl enable mosquitto
   [[ -z $news ]] || system systemctl restart mosquitto
 }

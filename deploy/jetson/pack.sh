@@ -66,13 +66,14 @@ pack_wheels() {
 # Mosquitto and all it depends on, as first released, so that any later board is new enough.
 # The installer takes only those that the board lacks.
 pack_broker() {
-  local apt=$work/apt
+  local apt=$work/apt debian=${arch/aarch64/arm64}
+  debian=${debian/x86_64/amd64}
   mkdir -p "$apt"/{lists,archives}/partial "$apt/none" "$pack/debs"
   touch "$apt/status"
   echo "deb [signed-by=$keyring] ${MIRROR:-http://ports.ubuntu.com/ubuntu-ports}" \
     "${SUITE:-$suite main universe}" >"$apt/sources.list"
   local options=(
-    -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Debug::NoLocking=true
+    -qq -o "APT::Architecture=$debian" -o "APT::Architectures=$debian" -o Debug::NoLocking=true
     -o "APT::Sandbox::User=$(id -un)" -o "Dir::State=$apt" -o "Dir::State::Status=$apt/status"
     -o "Dir::Cache=$apt" -o "Dir::Etc::SourceList=$apt/sources.list"
     -o "Dir::Etc::SourceParts=$apt/none" -o "Dir::Etc::PreferencesParts=$apt/none"
