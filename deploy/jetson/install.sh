@@ -104,8 +104,10 @@ install_packages() {
   if [[ -d $here/wheels ]]; then
     if is_installed mosquitto || [[ ! -d $here/debs ]]; then return; fi
     # apt, shown nothing but the pack, works out which of its packages the board lacks.
-    local offered=(-o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts=- -o Dir::Cache=/dev/null)
-    local plan
+    local plan offered=(
+      -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts=/dev/null
+      -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=
+    )
     for each in "$here"/debs/*.deb; do offered+=(--with-source "$each"); done
     plan=$(apt-get --simulate "${offered[@]}" --no-install-recommends --no-remove install mosquitto) ||
       fail "The pack's Mosquitto does not fit this board. Make the pack with --no-broker."
