@@ -1,13 +1,9 @@
-"""Measures a shipped bundle on val photos. DATA is laid out as <source>/val/<label>/*.jpg.
+"""Measures a shipped bundle on whole frames. DATA is laid out as <source>/val/<label>/*.jpg.
 
-python benchmarks/diagnosis.py close-ups DATA CROP
 python benchmarks/diagnosis.py frames DATA/SOURCE/val CROP 0.4 1 2
 python benchmarks/diagnosis.py negatives DATA CROP
 """
 
-import json
-import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -21,8 +17,8 @@ from edge.cli.common import parse_crop
 from edge.settings.station import Settings
 from edge.sim.canopy import Canopy
 from edge.sim.optics import View
-from edge.vision.bundle import SHIPPED, open_bundle, read_manifest
-from edge.vision.calls import make_call
+from edge.vision.bundle import open_bundle
+from edge.vision.calls import tile_call
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.images import Image, decode_image, photos_under
 from edge.vision.manifest import NOT_DISEASES
@@ -30,29 +26,6 @@ from edge.vision.tiles import TILE_PX, cut, resized, tile_boxes
 
 app = typer.Typer()
 SIMULATED_GSD_MM = 0.4
-
-
-@app.command()
-def close_ups(data: Path, crop: str) -> None:
-    """Accuracy through `cropscout classify`. `uncertain` counts as wrong."""
-    diseases = read_manifest(SHIPPED / crop).diseases
-    answers = []
-    for folder in sorted(data.glob(f"{crop}_*/val")):
-        command = [sys.executable, "-m", "edge", "classify", str(folder), "--crop", crop, "--json"]
-        lines = [json.loads(line) for line in subprocess.check_output(command).splitlines()]
-        pairs = [(Path(line["file"]).parent.name, line["label"]) for line in lines]
-        exact = sum(truth == label for truth, label in pairs)
-        sick = sum(
-            label in diseases if truth in diseases else label == truth for truth, label in pairs
-        )
-        print(f"{folder.parent.name}: {len(pairs)} photos, {exact} exact, {sick} diseased or not")
-        print("  wrong:", Counter(pair for pair in pairs if pair[0] != pair[1]).most_common())
-        for (truth, label), line in zip(pairs, lines, strict=True):
-            right = label in (truth, *(diseases[truth].may_be if truth in diseases else ()))
-            answers += [(line["confidence"], right)] if line["confidence"] else []
-    confidence, right_answers = np.array(answers).T
-    gaps = np.bincount((confidence * 9.999).astype(int), weights=confidence - right_answers)
-    print(f"calibration error, ten bins: {np.abs(gaps).sum() / len(answers):.3f}")
 
 
 @app.command()
@@ -96,8 +69,7 @@ def negatives(data: Path, crop: str) -> None:
         counts["tiles"] += len(tiles)
         suspicion = bundle.screen(tiles)[:, is_disease].sum(axis=1)
         for tile in tiles[suspicion >= manifest.thresholds.suspicious]:
-            scores = dict(zip(manifest.classes, bundle.classify(tile[None]).tolist(), strict=True))
-            call = make_call(scores, manifest.diseases, manifest.thresholds.confirmed)
+            call = tile_call(bundle.classify_tile(tile), manifest)
             counts["suspicious tiles"] += 1
             counts["false tiles"] += call.label in manifest.diseases
     print(dict(counts))
