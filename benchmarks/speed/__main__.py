@@ -22,7 +22,7 @@ FIRST_SEED = 1000
 
 @app.command()
 def compare(photos: Path, size: list[str] | None = None, count: int = 9, stops: int = 6) -> None:
-    """Peers, `analyze` and the live path, side by side. A peer's time does not depend on disease."""
+    """Peers, `analyze` and the live path, side by side. Disease changes no peer's time."""
     frames = Frames(photos)
     others = peers(frames.jpeg("1080p", "heavy", 0))
     for name in size or SIZES:

@@ -1,4 +1,4 @@
-"""Frames of any size at 0.4 mm a pixel, laid from real labelled leaves as the simulator lays them."""
+"""Frames of any size at 0.4 mm a pixel, laid from real labelled leaves."""
 
 from pathlib import Path
 
