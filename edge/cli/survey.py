@@ -91,7 +91,13 @@ def _ask(
 
     reply = ask(read_settings(config, state).state_dir, action, **options)
     keys = reply if action == "status" else ("survey", "field", "message")
-    lines = [
-        f"{key.replace('_', ' '):<20}{'-' if reply[key] is None else reply[key]}" for key in keys
-    ]
+    lines = [f"{key.replace('_', ' '):<20}{_as_text(reply[key])}" for key in keys]
     show(reply, "\n".join(lines), as_json)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [f"{key}: {each}" for key, each in value.items()]
+    if isinstance(value, list):
+        return f"\n{'':<20}".join(map(str, value)) or "-"
+    return "-" if value is None else str(value)

@@ -9,7 +9,6 @@ import logging
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +20,7 @@ from edge.settings.vision import Precision
 from edge.vision.backbone import sha256_of
 from edge.vision.backends import builder
 from edge.vision.backends.agreement import check_agreement, check_same_calls
+from edge.vision.backends.child import WORKING_FOLDER, command_for
 from edge.vision.backends.cpu import CpuGraph
 from edge.vision.backends.device import Device
 from edge.vision.backends.gpu import GpuGraph
@@ -131,13 +131,11 @@ def save_batches(batches: list[Tensors], path: Path) -> None:
 
 
 def build_in_child(trt: ModuleType, graph_path: Path, precision: Precision, folder: Path) -> None:
-    program = f"from {builder.__name__} import main; main()"
     job = [trt.__name__, str(graph_path.absolute()), precision, str(folder.absolute())]
     try:
         child = subprocess.run(
-            [sys.executable, "-c", program, *job],
-            # Python looks in the working folder first, and there it finds this very `edge`.
-            cwd=Path(__file__).parents[3],
+            command_for(builder.main, *job),
+            cwd=WORKING_FOLDER,
             # Libraries' scratch files are then swept away with the folder.
             env={**os.environ, "TMPDIR": str(folder.absolute())},
             capture_output=True,

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from weakref import WeakValueDictionary
 
+from edge.vision.backends.child import ChildGraph
 from edge.vision.backends.device import Device
 from edge.vision.backends.engines import Engines
 from edge.vision.backends.gpu import GpuGraph
@@ -29,14 +30,17 @@ class Ladder:
         self, path: Path, cache_dir: Path, plan: Plan, on_cpu: Callable[[], Graph] | None
     ) -> None:
         self._name = plan.name
-        self._on_cpu = on_cpu
+        self._path = path
+        self._may_leave_gpu = on_cpu is not None
         self._passed_over: tuple[str, ...] = ()
         self.graph: Graph
         try:
             self._engines = Engines(*open_gpu(), path, cache_dir, plan)
             self._open_engine(plan)
         except (BackendError, OSError) as error:
-            self._leave_gpu(str(error))
+            if on_cpu is None:
+                raise BackendError(str(error)) from error
+            self._leave_gpu(str(error), on_cpu)
         _open[plan.name] = self
 
     @property
@@ -47,10 +51,15 @@ class Ladder:
         try:
             return self.graph.run(inputs)
         except BackendError as error:
-            # Most CUDA faults last until the process ends, and a build would take minutes.
-            if isinstance(error, WrongAnswers) and self.serving.precision:
+            if self.serving.precision is None:
+                raise
+            if isinstance(error, WrongAnswers):
                 self._engines.refuse(self.serving.precision, str(error))
-            self._leave_gpu(f"{self.serving.precision} in use: {error}")
+            if not self._may_leave_gpu:
+                raise
+            # Most CUDA faults last until the process ends, and a build would take minutes.
+            reason = f"{self.serving.precision} in use: {error}"
+            self._leave_gpu(reason, lambda: ChildGraph(self._path))
         return self.graph.run(inputs)
 
     def _open_engine(self, plan: Plan) -> None:
@@ -66,11 +75,9 @@ class Ladder:
                 log.info("%s runs on %s.", self._name, str(self.serving))
                 return
 
-    def _leave_gpu(self, reason: str) -> None:
-        if self._on_cpu is None:
-            raise BackendError(reason)
+    def _leave_gpu(self, reason: str, on_cpu: Callable[[], Graph]) -> None:
         self._pass_over(reason, "the CPU")
-        self.graph = self._on_cpu()
+        self.graph = on_cpu()
         self.serving = Serving(self.backend, None, self._passed_over)
 
     def _pass_over(self, reason: str, successor: str) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from edge.errors import UserError
 from edge.vision.backends import Plan, engines, open_graph
+from edge.vision.backends.cpu import CpuGraph
 from edge.vision.backends.device import Device
 from tests.support.pretend_gpu import ENGINE_MAGIC, HAS_DRIVER, real_cudart
 
@@ -179,9 +180,12 @@ def test_a_fault_at_the_start_steps_down_only_under_auto(
 
 
 @pytest.mark.parametrize("call", ["cudaMemcpyAsync", "cudaGraphLaunch", "cudaStreamSynchronize"])
-def test_a_fault_in_flight_loses_no_frame(call, gpu, builds, graph_path, cache, caplog):
+def test_a_fault_in_flight_loses_no_frame(
+    call, gpu, builds, graph_path, cache, caplog, monkeypatch
+):
     graph = open_graph(graph_path, "auto", cache)
     gpu.failing.add(call)
+    monkeypatch.setattr(CpuGraph, "__init__", None)  # Loading here would freeze the flight loop.
     for seed in (1, 2):
         inputs = make_inputs(seed)
         np.testing.assert_array_equal(graph.run(inputs)["levels"], inputs["pixels"])
