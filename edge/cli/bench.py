@@ -42,7 +42,7 @@ def bench(
     settings = read_settings(config, state)
     try:
         for timing in time_stages(parse_crop(crop), settings, _read(photo), gsd_mm, seconds):
-            tile = timing.tile_ms and f"{timing.tile_ms:.2f} ms a tile on"
+            tile = f"{timing.tile_ms:.2f} ms a tile on" if timing.tile_ms else None
             notes = filter(None, [tile, timing.backend, timing.precision, timing.detail])
             figures = f"{timing.median_ms:>9.1f} ms, 95% within {timing.p95_ms:>8.1f}"
             show(asdict(timing), f"{timing.stage:<12}{figures}  {' '.join(notes)}", as_json)

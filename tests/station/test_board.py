@@ -94,6 +94,16 @@ def test_a_station_about_to_shut_down_halts_the_aircraft_first(hot_flight, tmp_p
         flight.sim.wait_until(lambda: "too hot" in flight.told)
 
 
+def test_a_step_down_shows_in_the_log_and_the_status(hot_flight, tmp_path, monkeypatch):
+    (tmp_path / "tensorrt.py").write_text("__version__ = '8.5.2'")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    with hot_flight() as flight:
+        status = flight.station.ask("status")
+        assert "maize-classifier steps down to the CPU" in flight.station.log.read_text()
+    assert status["engines"]["maize-classifier"] == status["backend"] != "tensorrt"
+    assert "maize-classifier: TensorRT 8.5.2 is too old" in status["stepped_down"]
+
+
 @pytest.fixture
 def system(monkeypatch):
     """A system clock of the test's own, with no network. The real one is never set."""

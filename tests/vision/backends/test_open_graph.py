@@ -156,7 +156,9 @@ def test_a_wrong_engine_neither_serves_nor_is_kept(distort, gpu, builds, graph_p
     gpu.distort = distort
     assert open_graph(graph_path, "auto", cache).backend == "onnxruntime"
     assert re.search("differs from ONNX Runtime's|is not finite", caplog.text)
-    assert list(cache.iterdir()) == []
+    assert [file.suffix for file in cache.iterdir()] == [".refused"]
+    gpu.distorted = set()
+    assert open_graph(graph_path, "auto", cache).backend == "tensorrt"
 
 
 def test_rounding_differences_are_accepted(gpu, builds, graph_path, cache):
