@@ -49,7 +49,8 @@ pack=$work/pack
 mkdir -p "$pack/wheels" "$work/source"
 
 pack_wheels() {
-  cp -R "$checkout"/{pyproject.toml,README.md,LICENSE,edge,export} "$work/source"
+  tar -cC "$checkout" --exclude __pycache__ pyproject.toml README.md LICENSE edge export |
+    tar -xC "$work/source"
   "$python" -m uv build --quiet --wheel --python "$python" --out-dir "$work/dist" "$work/source"
   mv "$work"/dist/*.whl "$pack/wheels"
   # pip would read requirements' markers for this computer. uv reads them for the board.
