@@ -49,6 +49,7 @@ def test_shipped_graphs_are_found():
     assert {"screener", "enhancement", "classifier", "dqn"} <= {p.stem for p in SHIPPED_GRAPHS}
 
 
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize(("path", "precision"), list(builds()))
 def test_a_shipped_graph_builds_for_jetpack_6(path, precision, tmp_path):
     whole = joined(path)
