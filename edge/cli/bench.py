@@ -12,12 +12,13 @@ from edge.cli.common import Config, CropName, Json, State, parse_crop, read_sett
 from edge.errors import UserError
 
 _MOST_SECONDS = 600
+_PAINTED_PX = (4000, 3000)
 
 
 def bench(
     crop: CropName = "maize",
     photo: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A drone photo; by default a test pattern.")
+        Path | None, typer.Option(metavar="FILE", help="A drone photo; by default painted leaves.")
     ] = None,
     gsd_mm: Annotated[
         float | None, typer.Option(metavar="X", help="The photo's mm/px; by default the model's.")
@@ -31,6 +32,8 @@ def bench(
 
     Example: cropscout bench --crop maize --photo DJI_0042.JPG --gsd-mm 0.4
     """
+    from edge.sim.leaves import LEAF_PIXEL_M
+    from edge.sim.sample import painted_photo
     from edge.station import board
     from edge.vision.bench import time_stages
     from edge.vision.images import UnreadableImage
@@ -39,9 +42,11 @@ def bench(
         raise UserError(f"--seconds must be from 0 to {_MOST_SECONDS}.")
     if gsd_mm is not None and not 0 < gsd_mm < math.inf:
         raise UserError("--gsd-mm must be above 0. Give the millimetres of crop in one pixel.")
-    settings = read_settings(config, state)
+    settings, name = read_settings(config, state), parse_crop(crop)
+    encoded = _read(photo) if photo else painted_photo(name, *_PAINTED_PX)
+    gsd_mm = gsd_mm or (None if photo else 1000 * LEAF_PIXEL_M)
     try:
-        for timing in time_stages(parse_crop(crop), settings, _read(photo), gsd_mm, seconds):
+        for timing in time_stages(name, settings, encoded, gsd_mm, seconds):
             tile = f"{timing.tile_ms:.2f} ms a tile on" if timing.tile_ms else None
             notes = filter(None, [tile, timing.backend, timing.precision, timing.detail])
             figures = f"{timing.median_ms:>9.1f} ms, 95% within {timing.p95_ms:>8.1f}"
@@ -57,8 +62,8 @@ def bench(
     show({"stage": "board", **facts}, f"{'board':<12}{', '.join(known)}", as_json)
 
 
-def _read(photo: Path | None) -> bytes | None:
+def _read(photo: Path) -> bytes:
     try:
-        return photo.read_bytes() if photo else None
+        return photo.read_bytes()
     except OSError as error:
         raise UserError(f"Cannot read {photo}: {error.strerror}. Check the path.") from error

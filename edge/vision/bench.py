@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-import cv2
 import numpy as np
 
 from edge.records import Crop
@@ -13,13 +12,12 @@ from edge.settings.station import Settings
 from edge.vision.backends import serving
 from edge.vision.backends.agreement import probes
 from edge.vision.backends.graph import input_specs
-from edge.vision.bundle import bundle_folder, open_bundle, reference_tile
+from edge.vision.bundle import bundle_folder, open_bundle
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.images import decode_image
 from edge.vision.quality import frame_fault
 from edge.vision.tiles import TILE_PX
 
-_PATTERN_PX = (3000, 4000)
 _LEAST_RUNS = 3
 
 
@@ -37,10 +35,9 @@ class Timing:
 
 
 def time_stages(
-    crop: Crop, settings: Settings, photo: bytes | None, gsd_mm: float | None, seconds: float
+    crop: Crop, settings: Settings, encoded: bytes, gsd_mm: float | None, seconds: float
 ) -> Iterator[Timing]:
-    """Each stage runs for about `seconds`. With no photo, the frame is a 12 MP test pattern."""
-    encoded = _pattern() if photo is None else photo
+    """Each stage runs for about `seconds`."""
     rgb = decode_image(encoded)
     began_s = time.perf_counter()
     bundle = open_bundle(crop, settings)
@@ -66,9 +63,8 @@ def time_stages(
     timing = _timed(
         "frame", lambda: results.append(diagnoser.diagnose(decode_image(encoded), gsd_mm)), seconds
     )
-    kind = "test pattern" if photo is None else "photo"
     outcome = results[-1].reason or results[-1].verdict
-    yield replace(timing, detail=f"{kind} at {gsd_mm:g} mm/px: {outcome}")
+    yield replace(timing, detail=f"at {gsd_mm:g} mm/px: {outcome}")
 
 
 def _timed(stage: str, work: Callable[[], object], seconds: float) -> Timing:
@@ -79,10 +75,3 @@ def _timed(stage: str, work: Callable[[], object], seconds: float) -> Timing:
         times_s.append(time.perf_counter() - began_s)
     median_ms, p95_ms = np.percentile(times_s, [50, 95]) * 1000
     return Timing(stage, round(float(median_ms), 2), round(float(p95_ms), 2), len(times_s))
-
-
-def _pattern() -> bytes:
-    height_px, width_px = _PATTERN_PX
-    repeats = (height_px // TILE_PX + 1, width_px // TILE_PX + 1, 1)
-    pixels = np.tile(reference_tile()[0], repeats)[:height_px, :width_px]
-    return cv2.imencode(".jpg", pixels)[1].tobytes()

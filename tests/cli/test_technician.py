@@ -6,12 +6,13 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from edge.cli import bench
 from edge.cli.main import app
 from edge.errors import UserError
 from edge.ports import free_port
 from edge.settings.station import Settings
 from edge.station import board, doctor
-from edge.vision import bench, preparation
+from edge.vision import preparation
 from edge.vision.bundle import SHIPPED
 from tests.support.board import give_power_mode, set_zone
 from tests.support.mosquitto import Mosquitto, Subscriber
@@ -107,7 +108,7 @@ def test_models_are_fetched_prepared_and_listed(run, settings, tmp_path):
 
 
 def test_bench_times_every_stage(run, monkeypatch):
-    monkeypatch.setattr(bench, "_PATTERN_PX", (448, 672))
+    monkeypatch.setattr(bench, "_PAINTED_PX", (672, 448))
     *timings, facts = run("bench", "--seconds", 0)
     stages = ["load", "decode", "quality", "enhancement", "screener", "classifier", "frame"]
     assert [timing["stage"] for timing in timings] == stages
