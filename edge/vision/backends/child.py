@@ -59,6 +59,6 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints stays out of the answers.
     graph = CpuGraph(Path(sys.argv[1]))
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         pickle.dump(graph.run(pickle.load(sys.stdin.buffer)), answers)
         answers.flush()
