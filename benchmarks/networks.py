@@ -36,7 +36,7 @@ from export.zebra import SEARCHES
 app = typer.Typer()
 RECIPES = Path(__file__).parents[1] / "configs" / "recipes"
 SOURCES = ("maize_plantvillage", "maize_ccmt", "maize_plantdoc")
-VIEW_SHARE, MOST_VAL_PHOTOS = 0.1, 60
+VIEW_SHARE, MOST_VAL_PHOTOS = 0.1, 47
 
 # Invented weather: mean temperature, humidity and rain for each label, and their spreads.
 CLIMATES = {

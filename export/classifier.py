@@ -8,7 +8,7 @@ import onnx
 import torch
 from numpy.typing import NDArray
 
-from edge.vision.backends.cpu import CpuGraph
+from edge.vision.backends import open_graph
 from edge.vision.images import Image
 from export.enhancement import enhancement_graph
 from export.material import Material
@@ -22,7 +22,7 @@ def open_enhancement(filters: tuple[str, ...]) -> Enhancement:
     with TemporaryDirectory() as scratch:
         path = Path(scratch) / "enhancement.onnx"
         onnx.save(enhancement_graph(filters), path)
-        graph = CpuGraph(path)
+        graph = open_graph(path, "auto", Path(scratch))
 
     def apply(tiles: Image) -> Image:
         return np.concatenate([graph.run({"pixels": tile[None]})["enhanced"] for tile in tiles])

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from edge.vision.images import Image
 from edge.vision.sensors import Sensors
-from edge.vision.tiles import close_up_views
+from edge.vision.tiles import CLOSE_UP_VIEWS, close_up_views
 from export.photos.photo import Photo, read_photo
 from export.recipe import Recipe, Source
 from export.views.composer import Composer, Labels
@@ -73,7 +73,7 @@ def training_shards(
 
 
 def val_shards(recipe: Recipe, photos: Sequence[Photo], work: Path) -> list[Shard]:
-    """The two views that `cropscout classify` takes of each photo, in the photos' order."""
+    """The views that `cropscout classify` takes of each photo, in the photos' order."""
 
     def draw(batch: Sequence[Photo]) -> Views:
         return [
@@ -83,10 +83,12 @@ def val_shards(recipe: Recipe, photos: Sequence[Photo], work: Path) -> list[Shar
         ]
 
     shards = []
-    for start in range(0, len(photos), VIEWS_PER_SHARD // 2):
-        batch = photos[start : start + VIEWS_PER_SHARD // 2]
+    photos_each = VIEWS_PER_SHARD // CLOSE_UP_VIEWS
+    for start in range(0, len(photos), photos_each):
+        batch = photos[start : start + photos_each]
         folder = work / f"val-{digest(recipe.classes, _contents(batch))}"
-        shards.append(Shard(folder, 2 * len(batch), recipe.classes, partial(draw, batch)))
+        size = CLOSE_UP_VIEWS * len(batch)
+        shards.append(Shard(folder, size, recipe.classes, partial(draw, batch)))
     return shards
 
 

@@ -81,7 +81,14 @@ def train(
     """Gives the trained network and its logits for the val views."""
     torch.manual_seed(run.seed)
     network = NETWORKS[plan.network](len(shards[0].classes), plan.dropout)
-    return network, fit(run, network, plan.network, plan, enhancement, shards, val)
+    fit(run, network, plan.network, plan, enhancement, shards)
+    views = _cached_features(run, network, plan.network, enhancement, val)
+    with torch.no_grad(), run.accelerator.autocast():
+        logits = [
+            network.trained(features.to(run.accelerator.device)).float().cpu()
+            for features, _ in DataLoader(views, plan.batch_size)
+        ]
+    return network.cpu(), torch.cat(logits).numpy()
 
 
 def fit(
@@ -91,14 +98,11 @@ def fit(
     plan: Schedule,
     enhancement: Enhancement,
     shards: Sequence[Shard],
-    val: Sequence[Shard],
-) -> NDArray[np.float32]:
-    """Trains the network in place, and gives its val logits. Resumes at the last epoch."""
+) -> None:
+    """Trains the network in place. Resumes at the last epoch."""
     accelerator = run.accelerator
     network.eval().to(accelerator.device)
-    name = f"{network_name}-{digest(enhancement.filters)}"
-    _cache_features(run, network, enhancement, [*shards, *val], name)
-    views = _features(shards, name, network)
+    views = _cached_features(run, network, network_name, enhancement, shards)
     network.prepare(DataLoader(views, plan.batch_size))
 
     weights = {key: each for key, each in network.named_parameters() if each.requires_grad}
@@ -109,7 +113,7 @@ def fit(
     steps = plan.epochs * len(loader)
 
     contents = [(shard.folder.name, shard.sensors) for shard in shards]
-    identity = digest(plan, name, run.seed, contents)
+    identity = digest(plan, _features_name(network_name, enhancement), run.seed, contents)
     checkpoint = run.work / f"{network_name}-{identity}.pt"
     first_epoch = 0
     if checkpoint.exists():
@@ -142,14 +146,6 @@ def fit(
             run.progress.console.print(f"{title}, loss {total_loss / len(loader):.3f}")
     network.eval()
 
-    with torch.no_grad(), accelerator.autocast():
-        logits = [
-            network.trained(features.to(accelerator.device)).float().cpu()
-            for features, _ in DataLoader(_features(val, name, network), plan.batch_size)
-        ]
-    network.cpu()
-    return torch.cat(logits).numpy()
-
 
 def _warm_then_decay(step: int, steps: int) -> float:
     return min((step + 1) / (0.08 * steps + 1), 1 - step / steps)
@@ -162,24 +158,23 @@ def _start_training(network: Network) -> None:
         layer.training = learns or isinstance(layer, nn.Dropout | nn.Dropout2d)
 
 
-def _cache_features(
-    run: Run, network: Network, enhancement: Enhancement, shards: Sequence[Shard], name: str
-) -> None:
-    accelerator = run.accelerator
+def _features_name(network_name: str, enhancement: Enhancement) -> str:
+    return f"{network_name}-{digest(enhancement.filters)}"
+
+
+def _cached_features(
+    run: Run, network: Network, network_name: str, enhancement: Enhancement, shards: Sequence[Shard]
+) -> Dataset[tuple[Tensor, Tensor]]:
+    accelerator, name = run.accelerator, _features_name(network_name, enhancement)
     mine = shards[accelerator.process_index :: accelerator.num_processes]
     missing = [shard for shard in mine if not (shard.folder / f"{name}.npy").exists()]
-    for shard in run.progress.track(missing, description=f"{name.split('-')[0]}: features"):
+    for shard in run.progress.track(missing, description=f"{network_name}: features"):
         pixels = torch.from_numpy(enhancement.apply(np.array(shard.pixels())))
         with torch.no_grad(), accelerator.autocast():
             batches = torch.split(pixels.to(accelerator.device), _FROZEN_BATCH)
             features = [network.frozen(batch).half().cpu() for batch in batches]
         save_array(shard.folder / f"{name}.npy", torch.cat(features).numpy())
     accelerator.wait_for_everyone()
-
-
-def _features(
-    shards: Sequence[Shard], name: str, network: Network
-) -> Dataset[tuple[Tensor, Tensor]]:
     return ConcatDataset(_CachedFeatures(shard, name, network.reads_sensors) for shard in shards)
 
 

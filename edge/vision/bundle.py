@@ -23,6 +23,7 @@ from edge.vision.calls import Odds
 from edge.vision.images import Image
 from edge.vision.manifest import GraphFile, Manifest, Role
 from edge.vision.sensors import NO_SENSORS, Sensors
+from edge.vision.severity import leaf_mask
 from edge.vision.tiles import TILE_PX, close_up_views
 
 SHIPPED = Path(__file__).parents[1] / "models"
@@ -51,7 +52,7 @@ class Stage:
             if len(batch) < self.file.batch:
                 batch = np.resize(batch, (self.file.batch, *tiles.shape[1:]))
             outputs += self.graph.run({"pixels": batch, **others}).values()
-        return np.concatenate(outputs)[: len(tiles)]
+        return np.asarray(np.concatenate(outputs)[: len(tiles)])
 
     def logits(self, tiles: Image, sensors: Sensors = NO_SENSORS) -> NDArray[np.float32]:
         return np.asarray(self.run(tiles, sensors) / self.file.temperature, np.float32)
@@ -75,10 +76,10 @@ class Bundle:
         logits = (1 - weight) * self._classifier_logits(views, sensors)
         return self._odds(logits + weight * self.stages["screener"].logits(views))
 
-    def segment(self, tile: Image) -> NDArray[np.intp] | None:
+    def segment(self, rgb: Image) -> NDArray[np.intp] | None:
         """Each pixel's class in edge.vision.severity, if the bundle has a segmenter."""
         stage = self.stages.get("segmenter")
-        return np.asarray(stage.run(tile[None])[0].argmax(axis=-1)) if stage else None
+        return leaf_mask(rgb, stage.logits) if stage else None
 
     def _classifier_logits(self, views: Image, sensors: Sensors) -> NDArray[np.float32]:
         enhancement, classifier = self.stages["enhancement"], self.stages["classifier"]

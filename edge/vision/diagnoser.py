@@ -16,7 +16,7 @@ from edge.vision.manifest import HEALTHY, NOT_CROP, NOT_DISEASES, UNCERTAIN
 from edge.vision.quality import frame_fault
 from edge.vision.sensors import NO_SENSORS, Sensors
 from edge.vision.severity import severity
-from edge.vision.tiles import TILE_PX, cut, resized, tile_boxes
+from edge.vision.tiles import TILE_PX, cut, tile_boxes
 
 _UNENLARGED_UP_TO = 1.5
 """Times the model's GSD. Training covers leaves that small, and enlarging would add only tiles."""
@@ -58,7 +58,7 @@ class Diagnoser:
         disease = self.manifest.diseases.get(label)
         if label == NOT_CROP or (disease and not disease.has_lesions):
             return None
-        mask = self._bundle.segment(resized(rgb, TILE_PX, TILE_PX))
+        mask = self._bundle.segment(rgb)
         return None if mask is None else severity(mask)
 
     def diagnose(

@@ -27,7 +27,7 @@ class Disease(Section):
 class Thresholds(Section):
     suspicious: Share = 0.3
     """The screener's probability of disease from which a tile may go to the classifier."""
-    screener_weight: Share = 0.5
+    screener_weight: Share = 0.3
     """The screener's say in a close-up's call. The two networks err on different photos."""
     named: Share = 0.5
     """A close-up is uncertain unless it is this likely to be diseased, healthy or not crop."""

@@ -9,6 +9,7 @@ from edge.records import Box
 from edge.vision.images import Image
 
 TILE_PX = 224
+CLOSE_UP_VIEWS = 5
 
 
 def resized(rgb: Image, width_px: int, height_px: int) -> Image:
@@ -34,9 +35,10 @@ def tile_boxes(width_px: int, height_px: int, side_px: int) -> list[Box]:
 
 
 def close_up_views(rgb: Image) -> Image:
-    """The whole photo, and its middle enlarged and mirrored. Their scores are averaged."""
+    """The whole photo, then its corners enlarged, for small lesions. Their scores are averaged."""
     height, width = rgb.shape[:2]
-    side = math.ceil(0.8 * min(height, width))
-    x0, y0 = (width - side) // 2, (height - side) // 2
-    middle = cut(rgb, (x0, y0, x0 + side, y0 + side))
-    return np.stack([cut(rgb, (0, 0, width, height)), middle[:, ::-1]])
+    across, down = math.ceil(0.6 * width), math.ceil(0.6 * height)
+    corners = [
+        (x, y, x + across, y + down) for x in (0, width - across) for y in (0, height - down)
+    ]
+    return np.stack([cut(rgb, box) for box in [(0, 0, width, height), *corners]])

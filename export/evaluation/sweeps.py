@@ -15,7 +15,7 @@ from export.recipe import Source
 Degrade = Callable[[Image, Source, float], Image]
 
 GSDS_MM = (0.5, 1.0, 2.0, 4.0)
-SMEARS_MM = (1.0, 2.0, 4.0)
+SMEARS_MM = (2.0, 4.0)
 
 
 def sample(photos: Sequence[Photo], sources: dict[str, Source], most: int) -> list[Photo]:

@@ -11,16 +11,17 @@ import numpy as np
 import torch
 
 from edge.errors import UserError
-from edge.vision.bundle import read_manifest
+from edge.vision.backends.cpu import CpuGraph
+from edge.vision.bundle import Stage, read_manifest
 from edge.vision.images import photos_under
-from edge.vision.tiles import TILE_PX, resized
+from edge.vision.severity import leaf_mask
 from export.bundle import write_manifest
 from export.networks.unet_plus_plus import UNetPlusPlus
 from export.onnx_export import export_network
 from export.photos.photo import read_photo
 from export.severity.masks import drawn_mask, mask_path
 from export.severity.recipe import MaskSource, SeverityRecipe
-from export.severity.scenes import Scenes, tile_sized
+from export.severity.scenes import Scenes
 from export.severity.scoring import MaskScore, score_masks
 from export.shards import Shard, Views, digest, shard_ranges
 from export.training import UNENHANCED, fit, prepare_folders, start_run
@@ -40,28 +41,25 @@ def add_segmenter(
     held_out = [path for paths in val_photos.values() for path in paths]
     if leaked := set(held_out).intersection(path for paths in photos.values() for path in paths):
         raise UserError(f"{min(leaked)} is in both sources and val. Keep their folders apart.")
-    val = Shard(
-        work / f"val-masks-{_contents(held_out)}",
-        len(held_out),
-        _CLASSES,
-        partial(_whole, held_out),
-    )
+    drawn = {path: drawn_mask(path) for path in held_out}
     with start_run(work, recipe.seed) as run:
         torch.manual_seed(recipe.seed)
         network = UNetPlusPlus(len(_CLASSES), recipe.segmenter.dropout)
         shards = _training_shards(photos, recipe.seed, work)
-        logits = fit(run, network, "unet", recipe.segmenter, UNENHANCED, shards, [val])
+        fit(run, network, "unet", recipe.segmenter, UNENHANCED, shards)
     if not run.accelerator.is_main_process:
         return {}
     with TemporaryDirectory(dir=work) as scratch:
-        file = export_network(network, 1, 1.0, Path(scratch) / _FILE_NAME)
+        file = export_network(network.cpu(), 1, 1.0, Path(scratch) / _FILE_NAME)
+        stage = Stage(CpuGraph(Path(scratch) / _FILE_NAME), file)
         for bundle, manifest in zip(bundles, manifests, strict=True):
             shutil.copyfile(Path(scratch) / _FILE_NAME, bundle / _FILE_NAME)
             graphs = {**manifest.graphs, "segmenter": file}
             write_manifest(manifest.model_copy(update={"graphs": graphs}), bundle)
-    found = dict(zip(held_out, logits.argmax(-1), strict=True))
     return {
-        pattern: score_masks([(found[path], drawn_mask(path)) for path in paths])
+        pattern: score_masks(
+            (leaf_mask(read_photo(path), stage.logits), drawn[path]) for path in paths
+        )
         for pattern, paths in val_photos.items()
     }
 
@@ -92,13 +90,6 @@ def _training_shards(
         )
         for place, source in enumerate(photos)
         for numbers in shard_ranges(source.views)
-    ]
-
-
-def _whole(photos: Sequence[Path]) -> Views:
-    return [
-        (resized(read_photo(path), TILE_PX, TILE_PX), tile_sized(drawn_mask(path)))
-        for path in photos
     ]
 
 

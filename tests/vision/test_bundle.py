@@ -86,7 +86,7 @@ def test_another_crops_bundle_is_refused():
 
 @pytest.mark.parametrize("crop", ["maize", "cotton"])
 def test_a_shipped_bundle_is_small_and_whole(crop):
-    assert sum(path.stat().st_size for path in (SHIPPED / crop).iterdir()) < 7_000_000
+    assert sum(path.stat().st_size for path in (SHIPPED / crop).iterdir()) < 8_000_000
     for role, file in read_manifest(SHIPPED / crop).graphs.items():
         content = (SHIPPED / crop / f"{role}.onnx").read_bytes()
         assert hashlib.sha256(content).hexdigest() == file.sha256

@@ -19,7 +19,7 @@ class OpenVinoGraph:
         core = openvino.Core()
         model = core.read_model(path)
         # Pinned threads could not step aside for the MAVLink loop.
-        options = {"ENABLE_CPU_PINNING": False, "ENABLE_HYPER_THREADING": True}
+        options: dict[str, object] = {"ENABLE_CPU_PINNING": False, "ENABLE_HYPER_THREADING": True}
         if model.output(0).element_type == openvino.Type.u8:
             options["INFERENCE_PRECISION_HINT"] = "f32"  # bfloat16 cannot count pixels.
         self._request = core.compile_model(model, "CPU", options).create_infer_request()
