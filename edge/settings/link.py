@@ -6,8 +6,8 @@ from pydantic import Field, field_validator
 
 from edge.settings.section import Section, SettingsPath
 
-_NETWORK = re.compile(r"(udpin|udpout|tcp):([^:\s]+):(\d{1,5})")
-_SERIAL = re.compile(r"(/.+?)(?:,(\d+))?")
+_NETWORK = re.compile(r"(udpin|udpout|tcp):((?:[\w-]{1,63}\.)*[\w-]{1,63}\.?):(\d{1,5})", re.A)
+_SERIAL = re.compile(r"(/[^,]+)(?:, ?([1-9]\d{2,6}))?")
 
 
 def parse_address(address: str) -> tuple[str, str, int]:

@@ -14,6 +14,7 @@ from edge.errors import UserError
 from edge.settings.station import Settings
 
 SYSTEM_CONFIG = Path("/etc/cropscout/station.yaml")
+_DECIMAL = re.compile(r"[-+]?(0|[1-9]\d{0,30})(?P<fraction>\.\d*([eE][-+]\d+)?)?")
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -56,6 +57,16 @@ class _StrictLoader(yaml.SafeLoader):
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
+    def construct_decimal(self, node: yaml.ScalarNode) -> int | float | str:
+        """YAML would read 020 as 16 and 1:30 as 90. These stay text, for the model to judge."""
+        if not (match := _DECIMAL.fullmatch(node.value)):
+            return str(node.value)
+        return float(node.value) if match["fraction"] else int(node.value)
+
+
+for _tag in ("int", "float", "timestamp"):
+    _StrictLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _StrictLoader.construct_decimal)
+
 
 def _explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
     location = [str(part) for part in problem["loc"] if part != "[key]"]
@@ -69,6 +80,10 @@ def _explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
             f"{key} cannot be '{problem['input']}'. Did you mean '{nearest}'? "
             f"The choices are {', '.join(choices)}."
         )
+    if problem["type"] == "string_type":
+        return f"{key} must be text. Give it a value, in quotes."
+    if problem["type"] in ("int_parsing", "float_parsing"):
+        return f"{key} must be a plain number, with no unit, and a point before any decimals."
     if problem["type"] == "model_type":
         return f"{key} must hold 'key: value' lines."
     return f"{key}: {problem['msg'].removeprefix('Value error, ')}."

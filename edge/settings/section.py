@@ -15,7 +15,10 @@ from pydantic import (
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return folder / path.expanduser()
+    try:
+        return folder / path.expanduser()
+    except RuntimeError:
+        raise ValueError("no user has that name; write ~/ for your own home folder") from None
 
 
 SettingsPath = Annotated[Path, AfterValidator(_beside_the_file)]

@@ -34,6 +34,12 @@ def load(tmp_path, text, encoding="utf-8"):
         ("flight:\n  stop_floor_m: 12", "stop_floor_m <= transit_floor_m"),
         ("flight:\n  ceiling_m: 30\nflight:\n  retakes: 1", "line 3: 'flight' is given twice"),
         ("link:\n  address: udp://host", "link.address: write udpin:HOST:PORT"),
+        ("link:\n  address: udpout:192.168..12:19856", "link.address: write udpin:HOST:PORT"),
+        ("link:\n  address: /dev/ttyUSB0,0", "link.address: write udpin:HOST:PORT"),
+        ("flight:\n  endurance_min: 18:30", "flight.endurance_min must be a plain number"),
+        ("flight:\n  stop_floor_m: 6,5", "flight.stop_floor_m must be a plain number"),
+        ("mqtt:\n  username: a\n  password: 1234", "mqtt.password must be text"),
+        ("state_dir: ~no-such-user/state", "state_dir: no user has that name"),
         ("link: 5", "link must hold 'key: value' lines"),
         ("- a", "the file must hold"),
         ("link:\n\taddress: x", "line 2"),
@@ -44,6 +50,14 @@ def test_a_mistake_names_the_file_the_key_and_the_nearest_choice(tmp_path, text,
         load(tmp_path, text)
     assert str(tmp_path / "station.yaml") in str(error.value)
     assert expected in str(error.value)
+
+
+def test_values_mean_what_a_person_would_read(tmp_path):
+    text = "station: 2027-13-01\nflight: {obstacle_buffer_m: 020, max_stops: 010, speed_m_s: 4.5}"
+    settings = load(tmp_path, text)
+    flight = settings.flight
+    assert (flight.obstacle_buffer_m, flight.max_stops, flight.speed_m_s) == (20, 10, 4.5)
+    assert settings.station == "2027-13-01"
 
 
 def test_a_syntax_error_does_not_quote_a_password(tmp_path):
