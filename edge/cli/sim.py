@@ -1,10 +1,8 @@
 """`cropscout sim`."""
 
 import contextlib
-import hashlib
 import json
 import math
-import re
 import shlex
 import signal
 from pathlib import Path
@@ -64,6 +62,7 @@ def sim(
 
     Example: cropscout sim --autopilot px4 --photos leaves/val
     """
+    from edge.link.signing import read_key
     from edge.sim.simulator import Simulator
 
     if mission and no_pilot:
@@ -87,7 +86,7 @@ def sim(
         endurance_min=endurance_min,
         gps_error_m=gps_error_m,
         shutter_lag_s=shutter_lag_s,
-        signing_key=_signing_key(signing_key_file),
+        signing_key=read_key(signing_key_file, "--signing-key-file") if signing_key_file else None,
     )
     shared = [f"--{name}={path}" for name, path in (("config", config), ("state", state)) if path]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -96,19 +95,6 @@ def sim(
         _write_boundary(simulator, boundary)
         _introduce(simulator, boundary, shared, as_json)
         _narrate(simulator, as_json)
-
-
-def _signing_key(path: Path | None) -> bytes | None:
-    if path is None:
-        return None
-    try:
-        secret = path.read_bytes().strip()
-    except OSError as error:
-        raise UserError(
-            f"Cannot read {path}: {error.strerror}. Check --signing-key-file."
-        ) from error
-    is_key = re.fullmatch(rb"[0-9a-fA-F]{64}", secret)
-    return bytes.fromhex(secret.decode()) if is_key else hashlib.sha256(secret).digest()
 
 
 def _write_boundary(simulator: "Simulator", path: Path) -> None:
@@ -124,9 +110,12 @@ def _write_boundary(simulator: "Simulator", path: Path) -> None:
 def _introduce(simulator: "Simulator", boundary: Path, shared: list[str], as_json: bool) -> None:
     options, field = simulator.options, simulator.field
     naming = f"--name sim --crop {options.crop} --canopy-height-m {field.canopy_height_m:g}"
-    commands = [["field", "add", str(boundary), *naming.split()], ["run"]]
-    if options.pilot != "mission":
-        commands.append(["survey", "start", "--field", "sim", "--highest-ground-m", "0"])
+    how = "--listen-only" if options.pilot == "mission" else "--highest-ground-m 0"
+    commands = [
+        ["field", "add", str(boundary), *naming.split()],
+        ["run"],
+        ["survey", "start", "--field", "sim", *how.split()],
+    ]
     lines = [
         f"Simulating {options.autopilot} on {options.address}, over {options.area_ha:g} ha of "
         f"{options.crop} with {len(field.patches)} patches of disease.",

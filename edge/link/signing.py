@@ -16,7 +16,7 @@ class Signing:
     """Makes codecs that sign and check with the key, or plain ones when there is no key."""
 
     def __init__(self, key_file: Path | None) -> None:
-        self._key = _read_key(key_file) if key_file else None
+        self._key = read_key(key_file, "link.signing_key_file") if key_file else None
         self._newest_heard = 0
         # Shared by all decoders, so that a packet cannot be replayed from another port.
         self._streams: dict[tuple[int, int, int], int] = {}
@@ -47,15 +47,17 @@ def _radios_cannot_sign(_codec: Message, message_id: int) -> bool:
     return bool(message_id == mav.MAVLINK_MSG_ID_RADIO_STATUS)
 
 
-def _read_key(path: Path) -> bytes:
+def read_key(path: Path, given_by: str) -> bytes:
     try:
-        secret = path.read_bytes().strip()
+        secret = path.read_text("utf-8-sig").strip()
+    except UnicodeError:
+        raise UserError(f"The signing key {path} is not text. Save it as UTF-8.") from None
     except OSError as error:
         raise UserError(
-            f"Cannot read the signing key {path}: {error.strerror}. Check link.signing_key_file."
+            f"Cannot read the signing key {path}: {error.strerror}. Check {given_by}."
         ) from error
     if not secret:
         raise UserError(f"{path} is empty. Put the signing key or its passphrase in it.")
-    if re.fullmatch(rb"[0-9a-fA-F]{64}", secret):
-        return bytes.fromhex(secret.decode())
-    return hashlib.sha256(secret).digest()  # As Mission Planner and MAVProxy do.
+    if re.fullmatch(r"[0-9a-fA-F]{64}", secret):
+        return bytes.fromhex(secret)
+    return hashlib.sha256(secret.encode()).digest()  # As Mission Planner and MAVProxy do.

@@ -153,6 +153,14 @@ def test_signing_works_with_an_unset_clock_and_drops_what_is_unsigned(
     assert [new[0].kind, new[1].message.custom_mode] == ["RADIO_STATUS", 6]
 
 
+def test_a_key_from_notepad_is_the_same_key_or_is_refused(tmp_path):
+    (tmp_path / "key").write_text("ab" * 32 + "\r\n", "utf-8-sig")
+    assert signing.read_key(tmp_path / "key", "it") == b"\xab" * 32
+    (tmp_path / "key").write_text("ab" * 32, "utf-16")
+    with pytest.raises(UserError, match="UTF-8"):
+        signing.read_key(tmp_path / "key", "it")
+
+
 def test_a_missing_key_file_names_the_setting(tmp_path):
     with pytest.raises(UserError, match="signing_key_file"):
         Link(LinkSettings(signing_key_file=tmp_path / "absent"))

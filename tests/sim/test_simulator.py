@@ -109,14 +109,18 @@ def test_the_air_loses_and_delays_but_keeps_order():
     assert 19 <= max(delays) <= 21
 
 
-def test_the_command_writes_its_field_and_stops_cleanly(tmp_path):
-    command = [*CROPSCOUT, "sim", "--state", tmp_path, "--address", loopback("udpout")]
+@pytest.mark.parametrize(
+    ("pilot", "start"), [([], "--highest-ground-m 0"), (["--mission"], "--listen-only")]
+)
+def test_the_command_writes_its_field_and_stops_cleanly(tmp_path, pilot, start):
+    command = [*CROPSCOUT, "sim", *pilot, "--state", tmp_path, "--address", loopback("udpout")]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         introduction = "".join(process.stdout.readline() for _ in range(6))
         process.terminate()
         assert process.wait(60) == 0
     assert "painted" in introduction
     assert "--name sim --crop maize --canopy-height-m 2" in introduction
+    assert f"survey start --field sim {start}" in introduction
     [feature] = json.loads((tmp_path / "sim-field.geojson").read_text())["features"]
     assert feature["geometry"]["type"] == "Polygon"
 
