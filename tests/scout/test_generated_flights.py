@@ -198,13 +198,14 @@ def fly_case(seed, monkeypatch, tally):
 
 @pytest.mark.timeout(120 + CASES // 5)
 def test_no_command_breaks_a_limit_or_overrides_the_pilot(monkeypatch):
-    tally = Counter()
+    tally, violations = Counter(), {}
     for seed in range(CASES):
         try:
             fly_case(seed, monkeypatch, tally)
         except AssertionError as error:
-            raise AssertionError(f"case {seed}") from error
+            violations[seed] = error
         monkeypatch.undo()
-    print(f"{CASES} cases: {dict(tally)}")
+    print(f"{CASES} cases: {dict(tally)}, {len(violations)} with a violation")
+    assert violations == {}
     assert tally["commands"] > 2 * CASES
     assert tally["with authority taken away"] > CASES / 4
