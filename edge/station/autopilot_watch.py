@@ -28,11 +28,9 @@ _MASKING = (
 
 class AutopilotWatch:
     def __init__(self, loop: FlightLoop) -> None:
-        self.link_losses = 0
         self._loop = loop
         self._link = loop.link
         self._reading = threading.Lock()
-        self._heard = False
         self._streams_asked_at: int | None = None
         self._recheck_due_s = 0.0
         self._fence_due_s = 0.0
@@ -53,7 +51,6 @@ class AutopilotWatch:
 
     def step(self) -> None:
         self._link.closed.wait(0.1)
-        self._note_link()
         target, autopilot = self._autopilot()
         if target is None:
             return
@@ -71,15 +68,6 @@ class AutopilotWatch:
                 if autopilot:
                     self._recheck(target, autopilot)
             self._recheck_due_s = time.monotonic() + _RECHECK_S
-
-    def _note_link(self) -> None:
-        heard = self._loop.aircraft.link_age_s <= LOST_S
-        if heard and not self._heard:
-            log.info("The aircraft is heard.")
-        elif self._heard and not heard:
-            self.link_losses += 1
-            log.warning("The link to the aircraft is lost.")
-        self._heard = heard
 
     def _autopilot(self) -> tuple[Address | None, Autopilot | None]:
         target = self._link.autopilot

@@ -98,7 +98,7 @@ class Station:
             "field": survey.field if survey else None,
             "message": surveys.message,
             "link": "up" if heard else "down",
-            "link_losses": self._watch.link_losses,
+            "link_losses": self._loop.link_losses,
             "mode": aircraft.mode if heard else None,
             "battery_percent": aircraft.battery_percent,
             "simulated": self._settings.simulated or aircraft.simulated,

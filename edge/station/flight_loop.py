@@ -1,6 +1,7 @@
 """The live flight loop: read, decide, send. Nothing in it waits for a model, disk or broker."""
 
 import contextlib
+import logging
 import queue
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -12,10 +13,13 @@ from edge.link.outgoing import pilot_messages, reposition_message
 from edge.link.poses import PoseHistory
 from edge.scout.aircraft import Aircraft
 from edge.scout.events import Effect, Ended, Event, Reposition, Tell, Tick
+from edge.scout.guard import LOST_S
 from edge.settings.station import Settings
 from edge.station.core import Core
 from edge.station.flight_log import FlightLog
 from edge.station.journal import JournalWriter, is_journal_entry
+
+log = logging.getLogger(__name__)
 
 _TICK_S = 0.025
 _TIMESYNC_S = 0.5
@@ -31,6 +35,8 @@ class FlightLoop:
         self.aircraft = Aircraft(station_s())
         self.phase: str | None = None
         """What the sortie is doing. None while the station has no authority."""
+        self.link_losses = 0
+        self._heard = False
         self._core = Core()
         self._flight_log = flight_log
         self._on_effect = on_effect
@@ -59,6 +65,7 @@ class FlightLoop:
             self._handle(Tick())
         if self.link.autopilot:
             self.aircraft = self._core.aircraft(self.link.autopilot.system, station_s())
+            self._note_link()
             self._sync_clocks()
 
     def _tap(self, received: Received) -> None:
@@ -100,6 +107,15 @@ class FlightLoop:
             on_board = Address(autopilot.system, mav.MAV_COMP_ID_ONBOARD_COMPUTER4)
             for message in pilot_messages(text):
                 self.link.send(message, on_board)
+
+    def _note_link(self) -> None:
+        heard = self.aircraft.link_age_s <= LOST_S
+        if heard and not self._heard:
+            log.info("The aircraft is heard.")
+        elif self._heard and not heard:
+            self.link_losses += 1
+            log.warning("The link to the aircraft is lost.")
+        self._heard = heard
 
     def _sync_clocks(self) -> None:
         if (now_s := station_s()) >= self._timesync_due_s:
