@@ -59,9 +59,7 @@ def _show_live(load: str, run: live.LiveRun) -> None:
 
 @app.command()
 def recall(photos: Path, size: str = "12 MP", load: str = "light", count: int = 12) -> None:
-    frames, seeds = Frames(photos), range(FIRST_SEED, FIRST_SEED + count)
-    truths = [frames.disease(seed) if DISEASED_SHARES[load] else None for seed in seeds]
-    print(dict(compare_recall([frames.jpeg(size, load, seed) for seed in seeds], truths)))
+    print(dict(compare_recall(Frames(photos), size, load, range(FIRST_SEED, FIRST_SEED + count))))
 
 
 @app.command()

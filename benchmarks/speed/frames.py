@@ -23,6 +23,10 @@ class Frames:
         return self._leaves.diseases[seed % len(self._leaves.diseases)]
 
     def jpeg(self, size: str, load: str, seed: int) -> bytes:
+        return self.with_truth(size, load, seed)[0]
+
+    def with_truth(self, size: str, load: str, seed: int) -> tuple[bytes, np.ndarray]:
+        """Also marks the pixels of diseased leaves."""
         width, height = SIZES[size]
         random = np.random.default_rng(seed)
         leaves = self._leaves.by_label
@@ -33,6 +37,7 @@ class Frames:
         count = np.ceil(DISEASED_SHARES[load] * width * height / TILE_PX**2 / _TILES_A_LEAF)
         diseased = side + random.integers((width - side, height - side), size=(int(count), 2))
         canvas = np.full((height + 3 * side, width + 3 * side, 3), (26, 42, 26), np.uint8)
+        truth = np.zeros(canvas.shape[:2], bool)
         for label, corners in [(HEALTHY, places), (self.disease(seed), diseased)]:
             for x, y in corners:
                 turn = cv2.getRotationMatrix2D((side / 2, side / 2), random.uniform(0, 360), 1)
@@ -40,5 +45,7 @@ class Frames:
                 leaf = cv2.warpAffine(leaf, turn, (side, side))
                 under = canvas[y : y + side, x : x + side]
                 np.copyto(under, leaf[..., :3], where=leaf[..., 3:] > 250)
-        bgr = canvas[side : side + height, side : side + width, ::-1]
-        return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+                truth[y : y + side, x : x + side] |= (leaf[..., 3] > 250) & (label != HEALTHY)
+        window = np.s_[side : side + height, side : side + width]
+        jpeg = cv2.imencode(".jpg", canvas[window][..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1]
+        return jpeg.tobytes(), truth[window]

@@ -1,9 +1,8 @@
 """What the cascade keeps of what the hybrid finds when it is run on every tile."""
 
 from collections import Counter
-from collections.abc import Sequence
 
-from benchmarks.speed.frames import GSD_MM
+from benchmarks.speed.frames import GSD_MM, Frames
 from edge.settings.station import Settings
 from edge.vision.bundle import open_bundle
 from edge.vision.calls import tile_call
@@ -13,28 +12,32 @@ from edge.vision.images import decode_image
 from edge.vision.tiles import TILE_PX, cut, tile_boxes
 
 
-def compare(jpegs: Sequence[bytes], truths: Sequence[str | None]) -> Counter[str]:
+def compare(frames: Frames, size: str, load: str, seeds: range) -> Counter[str]:
     bundle = open_bundle("maize", Settings())
     manifest, counts = bundle.manifest, Counter()
-    for jpeg, truth in zip(jpegs, truths, strict=True):
+    for seed in seeds:
+        jpeg, is_diseased = frames.with_truth(size, load, seed)
         rgb = decode_image(jpeg)
         boxes = tile_boxes(*rgb.shape[1::-1], TILE_PX)
-        calls = [tile_call(bundle.classify_tile(cut(rgb, box)), manifest) for box in boxes]
-        found = Evidence(
-            manifest.diseases, manifest.thresholds.tiles, dict(enumerate(calls))
-        ).found()
-        wanted = {box for box, call in zip(boxes, calls, strict=True) if call.label in found}
+        evidence = Evidence(manifest.diseases, manifest.thresholds.tiles, len(boxes))
+        for tile, box in enumerate(boxes):
+            evidence.calls[tile] = tile_call(bundle.classify_tile(cut(rgb, box)), manifest)
+        called = {boxes[t] for t, call in evidence.calls.items() if call.label in manifest.diseases}
+        real = {(a, b, c, d) for a, b, c, d in called if is_diseased[b:d, a:c].any()}
         diagnosis = Diagnoser(bundle).diagnose(rgb, GSD_MM)
         named = {detection.disease for detection in diagnosis.detections}
+        kept = {detection.box for detection in diagnosis.detections}
+        truth = {frames.disease(seed)} if is_diseased.any() else set()
         counts.update(
             {
-                "frames": 1,
                 diagnosis.verdict: 1,
-                "same diseases as on every tile": named == set(found),
-                "true diseases": named == ({truth} if truth else set()),
+                "frames named as on every tile": named == set(evidence.found()),
+                "frames named truly": named == truth,
                 "tiles": len(boxes),
-                "diseased tiles": len(wanted),
-                "kept": len(wanted & {detection.box for detection in diagnosis.detections}),
+                "found on diseased leaves": len(real),
+                "of those, kept": len(real & kept),
+                "found on healthy leaves": len(called - real),
+                "of those false ones, kept": len(kept & (called - real)),
             }
         )
     return counts

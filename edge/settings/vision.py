@@ -18,7 +18,8 @@ class VisionSettings(Section):
     backend: Backend = "auto"
     """auto takes the first of these that is installed."""
     precision: Precision = "fp16"
-    """What TensorRT tries first. An engine that fails its checks gives way to the next."""
+    """What TensorRT tries first. An engine that fails its checks gives way to the next.
+    Unless this is fp32, OpenVINO tries bfloat16 on a CPU that has it."""
     calibration_photos: dict[Crop, SettingsPath] = {}  # noqa: RUF012
     """For int8: a folder of your own photos of each crop, healthy and diseased. No labels."""
     bundles: dict[Crop, SettingsPath] = {}  # noqa: RUF012

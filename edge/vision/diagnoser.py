@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.records import Box, Crop, Detection, Diagnosis
 from edge.settings.station import Settings
@@ -12,16 +13,16 @@ from edge.vision.bundle import Bundle, Probabilities, open_bundle
 from edge.vision.calls import Call, close_up_call, tile_call
 from edge.vision.evidence import Evidence, confirm
 from edge.vision.images import Image
-from edge.vision.manifest import HEALTHY, NOT_CROP, NOT_DISEASES, UNCERTAIN
+from edge.vision.manifest import HEALTHY, NOT_CROP, UNCERTAIN
 from edge.vision.quality import frame_fault
 from edge.vision.sensors import NO_SENSORS, Sensors
 from edge.vision.severity import severity
-from edge.vision.tiles import TILE_PX, cut, tile_boxes
+from edge.vision.tiles import TILE_PX, cut, tile_boxes, touching
 
 _UNENLARGED_UP_TO = 1.5
 """Times the model's GSD. Training covers leaves that small, and enlarging would add only tiles."""
 _LEAST_CROP_SHARE = 0.2
-_CLASSIFIED_SHARE, _LEAST_CLASSIFIED = 0.1, 8
+_CLASSIFIED_SHARE, _LEAST_CLASSIFIED = 0.1, 16
 """Once a disease is found, this many tiles are enough to place and measure it."""
 _TILES_AT_ONCE = 64
 
@@ -89,31 +90,38 @@ class Diagnoser:
                 for at in range(0, len(boxes), _TILES_AT_ONCE)
             ]
         )
-        suspects = self._suspects(screened)
-        evidence = Evidence(self.manifest.diseases, min(thresholds.tiles, len(boxes)))
-        confirm(
-            evidence,
-            suspects,
-            lambda tile: tile_call(
-                self._bundle.classify_tile(cut(rgb, boxes[tile]), sensors), self.manifest
-            ),
-            max(_LEAST_CLASSIFIED, round(_CLASSIFIED_SHARE * len(boxes))),
-        )
-        crop_tiles = int((self._total(screened, (HEALTHY, *self.manifest.diseases)) > 0.5).sum())
-        if found := [name for name in evidence.found() if name in assessed]:
-            detections = tuple(
-                Detection(
-                    call.label,
-                    call.confidence,
-                    self.severity(cut(rgb, boxes[tile]), call.label),
-                    boxes[tile],
-                )
-                for tile, call in evidence.calls.items()
-                if call.label in found and call.confidence
+        suspicion = self._total(screened, tuple(self.manifest.diseases))
+        suspicious = suspicion >= thresholds.suspicious
+        crop_tiles = int((suspicion + self._total(screened, (HEALTHY,)) > 0.5).sum())
+
+        def classify(tile: int) -> Call:
+            odds = self._bundle.classify_tile(cut(rgb, boxes[tile]), sensors)
+            return tile_call(odds, self.manifest)
+
+        evidence = Evidence(self.manifest.diseases, min(thresholds.tiles, len(boxes)), len(boxes))
+        enough = max(_LEAST_CLASSIFIED, round(_CLASSIFIED_SHARE * len(boxes)))
+        confirm(evidence, self._by_guess(screened, suspicion, suspicious), classify, enough)
+        if evidence.votes:
+            # A leaf's edge in the next tile is faint to the screener, and plain to the classifier.
+            beside = touching(boxes, [t for t, c in evidence.calls.items() if c.label in assessed])
+            faint = beside & ~suspicious & (suspicion >= thresholds.faint)
+            faint_tiles = self._by_guess(screened, suspicion, faint)
+            confirm(evidence, faint_tiles, classify, enough)
+        findings = evidence.findings()
+        if detections := tuple(
+            Detection(
+                call.label,
+                call.confidence,
+                self.severity(cut(rgb, boxes[tile]), call.label),
+                boxes[tile],
             )
+            for tile, call in findings.items()
+            if call.label in assessed and call.confidence
+        ):
             # Suspicious tiles that were not classified are taken to be like those that were.
-            diseased_tiles = sum(map(len, suspects.values())) * evidence.votes.total()
-            share = min(1.0, diseased_tiles / len(evidence.calls) / max(crop_tiles, 1))
+            unclassified = max(0, int(suspicious.sum()) - len(evidence.calls))
+            diseased_tiles = evidence.votes.total() * (1 + unclassified / len(evidence.calls))
+            share = min(1.0, diseased_tiles / max(crop_tiles, 1))
             return Diagnosis("diseased", None, assessed, detections, share)
         if crop_tiles < _LEAST_CROP_SHARE * len(boxes):
             return Diagnosis("cannot_tell", f"no {self.manifest.crop} in view")
@@ -121,15 +129,16 @@ class Diagnoser:
             return Diagnosis("cannot_tell", doubt)
         return Diagnosis("clear", None, assessed, (), 0.0)
 
-    def _suspects(self, screened: Probabilities) -> dict[str, list[int]]:
-        """Suspicious tiles, strongest first, under the disease that the screener guesses."""
-        names = [name for name in self.manifest.classes if name not in NOT_DISEASES]
+    def _by_guess(
+        self, screened: Probabilities, suspicion: Probabilities, chosen: NDArray[np.bool_]
+    ) -> dict[str, list[int]]:
+        """The chosen tiles, strongest first, under the disease that the screener guesses."""
+        names = list(self.manifest.diseases)
         scores = screened[:, [self.manifest.classes.index(name) for name in names]]
-        suspects = defaultdict(list)
-        for tile in np.argsort(-scores.sum(axis=1), kind="stable"):
-            if scores[tile].sum() >= self.manifest.thresholds.suspicious:
-                suspects[names[scores[tile].argmax()]].append(int(tile))
-        return suspects
+        tiles = defaultdict(list)
+        for tile in sorted(np.flatnonzero(chosen).tolist(), key=lambda tile: -suspicion[tile]):
+            tiles[names[scores[tile].argmax()]].append(tile)
+        return tiles
 
     def _doubt(self, evidence: Evidence) -> str | None:
         """Why a frame with no finding still cannot be called clear."""

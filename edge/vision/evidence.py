@@ -1,4 +1,4 @@
-"""Weighs a frame's tiles together, so that one odd tile names no disease."""
+"""Weighs a frame's tiles together, so that one odd tile or leaf names no disease."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from edge.vision.calls import Call
 from edge.vision.manifest import NOT_DISEASES, Disease
 
-LEAST_SHARE = 0.4
+LEAST_SHARE = 0.3
 """Of the diseased tiles. A rarer name among them is more likely a misnaming than a disease."""
+_COARSE_FRAME_SHARE = 0.04
+"""Of all tiles. Most false calls on healthy leaves are coarse labels, whose photos are noisy."""
 
 
 @dataclass
@@ -17,6 +19,7 @@ class Evidence:
 
     diseases: Mapping[str, Disease]
     tiles_needed: int
+    frame_tiles: int
     calls: dict[int, Call] = field(default_factory=dict)
 
     @property
@@ -24,12 +27,31 @@ class Evidence:
         return Counter(c.label for c in self.calls.values() if c.label not in NOT_DISEASES)
 
     def found(self) -> list[str]:
-        """The diseases that enough tiles agree on."""
+        """The diseases that enough tiles agree on, commonest first."""
         votes = self.votes
-        enough = max(self.tiles_needed, LEAST_SHARE * votes.total())
-        names = [name for name, count in votes.most_common() if count >= enough]
-        # Tiles that say "some blight" beside tiles that say which one are the same finding.
-        return [name for name in names if not set(self.diseases[name].may_be) & set(names)]
+        common = [
+            name for name, count in votes.most_common() if count >= LEAST_SHARE * votes.total()
+        ]
+        named = [name for name in common if not self.diseases[name].may_be]
+        if named and votes[named[0]] >= self.tiles_needed:
+            # One misnamed leaf can fill as many tiles as the first disease needs.
+            return [named[0], *(name for name in named[1:] if votes[name] >= 2 * self.tiles_needed)]
+        many = max(2 * self.tiles_needed, _COARSE_FRAME_SHARE * self.frame_tiles)
+        return [name for name in common[:1] if votes[name] >= min(many, self.frame_tiles)]
+
+    def findings(self) -> dict[int, Call]:
+        """The tiles that show a disease that was found, under its name or a look-alike's."""
+        votes, found, findings = self.votes, self.found(), {}
+        for tile, call in self.calls.items():
+            kin = [name for name in found if self._are_alike(name, call.label)]
+            if call.label in found:
+                findings[tile] = call
+            elif kin and call.confidence:
+                findings[tile] = Call(kin[0], call.confidence * votes[kin[0]] / votes.total())
+        return findings
+
+    def _are_alike(self, one: str, other: str) -> bool:
+        return any({one, other} <= {name, *each.may_be} for name, each in self.diseases.items())
 
 
 def confirm(

@@ -4,6 +4,7 @@ import math
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.records import Box
 from edge.vision.images import Image
@@ -32,6 +33,14 @@ def tile_boxes(width_px: int, height_px: int, side_px: int) -> list[Box]:
         return [(round(start), round(start) + side) for start in starts]
 
     return [(x0, y0, x1, y1) for y0, y1 in spans(height_px) for x0, x1 in spans(width_px)]
+
+
+def touching(boxes: list[Box], chosen: list[int]) -> NDArray[np.bool_]:
+    """For each box, whether it overlaps or borders a chosen one."""
+    corners = np.array(boxes)
+    each, others = corners[:, None], corners[None, chosen]
+    meets = (each[..., :2] <= others[..., 2:]) & (others[..., :2] <= each[..., 2:])
+    return np.asarray(meets.all(axis=2).any(axis=1))
 
 
 def close_up_views(rgb: Image) -> Image:

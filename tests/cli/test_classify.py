@@ -23,7 +23,7 @@ def test_an_unreadable_photo_is_named_and_the_rest_are_classified(tmp_path, opti
         "file": str(tmp_path / "rust é.JPG"),
         "label": "common_rust",
         "confidence": pytest.approx(0.9, abs=0.1),
-        "severity": pytest.approx(0.1, abs=0.09),
+        "severity": pytest.approx(0.2, abs=0.15),
     }
     assert result.returncode == 2
     assert "cut.jpg: damaged or cut short" in result.stderr

@@ -12,7 +12,7 @@ DISEASES = {
 
 
 def weighed(labels, suspects=None):
-    evidence = Evidence(DISEASES, tiles_needed=3)
+    evidence = Evidence(DISEASES, tiles_needed=3, frame_tiles=250)
     suspects = suspects or {"rust": range(len(labels))}
     confirm(evidence, suspects, lambda tile: Call(labels[tile], 0.9), enough_tiles=16)
     return evidence
@@ -26,7 +26,10 @@ def weighed(labels, suspects=None):
         (["healthy", "rust", "not_crop", "rust", "rust"], ["rust"]),
         (["blight", "rust"] * 3 + ["rust"] * 9, ["rust"]),
         (["blight", "rust"] * 8, ["blight", "rust"]),
+        (["blight"] * 5 + ["rust"] * 4, ["blight"]),
         (["spot", "rust"] * 8, ["rust"]),
+        (["spot"] * 9, []),
+        (["spot"] * 10, ["spot"]),
     ],
 )
 def test_only_tiles_that_agree_name_a_disease(labels, found):
@@ -37,6 +40,11 @@ def test_tiles_are_left_out_only_once_a_disease_is_found():
     assert len(weighed(["rust"] * 40).calls) == 16
     assert len(weighed(["healthy"] * 40).calls) == 40
     assert weighed(["healthy"] * 37 + ["rust"] * 3).found() == ["rust"]
+
+
+def test_a_look_alike_among_a_disease_is_that_disease_with_less_confidence():
+    findings = weighed(["rust"] * 6 + ["spot", "blight", "healthy"]).findings()
+    assert findings == {**dict.fromkeys(range(6), Call("rust", 0.9)), 6: Call("rust", 0.9 * 6 / 8)}
 
 
 def test_a_few_strong_tiles_do_not_outvote_the_many():

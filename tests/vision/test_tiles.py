@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.vision.tiles import close_up_views, tile_boxes
+from edge.vision.tiles import close_up_views, tile_boxes, touching
 
 sides = st.integers(1, 900)
 
@@ -18,5 +18,11 @@ def test_tiles_cover_the_frame_and_stay_inside_it(width, height, side):
 
 
 @given(sides, sides)
-def test_any_close_up_gives_two_whole_tiles(width, height):
-    assert close_up_views(np.zeros((height, width, 3), np.uint8)).shape == (2, 224, 224, 3)
+def test_any_close_up_gives_five_whole_tiles(width, height):
+    assert close_up_views(np.zeros((height, width, 3), np.uint8)).shape == (5, 224, 224, 3)
+
+
+def test_a_corner_tile_touches_three_others():
+    boxes = tile_boxes(900, 672, 224)
+    assert np.flatnonzero(touching(boxes, [0])).tolist() == [0, 1, 5, 6]
+    assert not touching(boxes, []).any()

@@ -15,14 +15,12 @@ import openvino  # noqa: E402
 class OpenVinoGraph:
     backend = "openvino"
 
-    def __init__(self, path: Path) -> None:
-        core = openvino.Core()
-        model = core.read_model(path)
+    def __init__(self, path: Path, exact: bool) -> None:
         # Pinned threads could not step aside for the MAVLink loop.
         options: dict[str, object] = {"ENABLE_CPU_PINNING": False, "ENABLE_HYPER_THREADING": True}
-        if model.output(0).element_type == openvino.Type.u8:
-            options["INFERENCE_PRECISION_HINT"] = "f32"  # bfloat16 cannot count pixels.
-        self._request = core.compile_model(model, "CPU", options).create_infer_request()
+        if exact:
+            options["INFERENCE_PRECISION_HINT"] = "f32"
+        self._request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
         self._running = threading.Lock()
 
     def run(self, inputs: Tensors) -> Tensors:
