@@ -11,7 +11,7 @@ diseases:
   gray_leaf_spot: {coarsest_gsd_mm: 0.5}
   common_rust: {coarsest_gsd_mm: 0.5}
   streak_virus: {coarsest_gsd_mm: 0.5, has_lesions: false}
-  leaf_blight: {coarsest_gsd_mm: 1.0, may_be: [northern_leaf_blight, gray_leaf_spot]}
+  leaf_blight: {coarsest_gsd_mm: 0.5, may_be: [northern_leaf_blight, gray_leaf_spot]}
   leaf_spot: {coarsest_gsd_mm: 0.5, may_be: [gray_leaf_spot, common_rust]}
 
 sources:

@@ -21,7 +21,7 @@ from edge.vision.backends.plan import Building
 from edge.vision.calibration import CalibrationPhotos
 from edge.vision.calls import Odds
 from edge.vision.images import Image
-from edge.vision.manifest import GraphFile, Manifest, Role
+from edge.vision.manifest import HEALTHY, GraphFile, Manifest, Role
 from edge.vision.sensors import NO_SENSORS, Sensors
 from edge.vision.severity import leaf_mask
 from edge.vision.tiles import TILE_PX, close_up_views
@@ -89,8 +89,9 @@ class Bundle:
         return Stage(both, classifier.file).logits(views, sensors)
 
     def _odds(self, view_logits: NDArray[np.float32]) -> Odds:
-        probabilities = softmax(view_logits.mean(axis=0)).tolist()
-        return dict(zip(self.manifest.classes, probabilities, strict=True))
+        classes, logits = self.manifest.classes, view_logits.mean(axis=0)
+        logits[classes.index(HEALTHY)] += np.log(self.manifest.thresholds.healthy_odds)
+        return dict(zip(classes, softmax(logits).tolist(), strict=True))
 
 
 class NotPrepared(UserError):

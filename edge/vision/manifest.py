@@ -31,6 +31,8 @@ class Thresholds(Section):
     """The same, for a tile beside one that the classifier has called diseased."""
     screener_weight: Share = 0.3
     """The screener's say in a close-up's call. The two networks err on different photos."""
+    healthy_odds: float = Field(2.5, gt=0)
+    """Multiplies the odds of healthy, which most crop is and most training photos are not."""
     named: Share = 0.5
     """A close-up is uncertain unless it is this likely to be diseased, healthy or not crop."""
     confirmed: Share = 0.7
