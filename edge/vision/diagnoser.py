@@ -125,7 +125,7 @@ class Diagnoser:
             return Diagnosis("diseased", None, assessed, detections, share)
         if crop_tiles < _LEAST_CROP_SHARE * len(boxes):
             return Diagnosis("cannot_tell", f"no {self.manifest.crop} in view")
-        if doubt := self._doubt(evidence):
+        if doubt := self._doubt(evidence, assessed):
             return Diagnosis("cannot_tell", doubt)
         return Diagnosis("clear", None, assessed, (), 0.0)
 
@@ -140,13 +140,14 @@ class Diagnoser:
             tiles[names[scores[tile].argmax()]].append(tile)
         return tiles
 
-    def _doubt(self, evidence: Evidence) -> str | None:
+    def _doubt(self, evidence: Evidence, assessed: tuple[str, ...]) -> str | None:
         """Why a frame with no finding still cannot be called clear."""
         for name in evidence.found():
             if name not in self._coarsest_gsd_mm:
                 return f"looks like {name}, which is experimental: check on foot"
             return f"looks like {name}, which needs {self._coarsest_gsd_mm[name]:g} mm/px or finer"
-        if evidence.votes:
+        diseases = self.manifest.diseases
+        if any({name, *diseases[name].may_be}.intersection(assessed) for name in evidence.votes):
             return "some leaf looks diseased, but too little to name the disease"
         unsure = sum(call.label == UNCERTAIN for call in evidence.calls.values())
         if unsure >= evidence.tiles_needed and unsure > len(evidence.calls) / 2:

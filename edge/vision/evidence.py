@@ -71,6 +71,8 @@ def confirm(
         for rank, tile in enumerate(tiles)
     )
     for _, tile in turns:
-        if len(evidence.calls) >= enough_tiles and evidence.found():
+        # Two names may be a few misnamed leaves, which a larger sample will show.
+        names = len(evidence.found())
+        if names and len(evidence.calls) >= enough_tiles * (1 if names == 1 else 3):
             return
         evidence.calls[tile] = classify(tile)

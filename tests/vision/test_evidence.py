@@ -42,6 +42,10 @@ def test_tiles_are_left_out_only_once_a_disease_is_found():
     assert weighed(["healthy"] * 37 + ["rust"] * 3).found() == ["rust"]
 
 
+def test_a_second_name_must_hold_over_a_larger_sample():
+    assert weighed(["blight", "rust"] * 8 + ["blight"] * 30).found() == ["blight"]
+
+
 def test_a_look_alike_among_a_disease_is_that_disease_with_less_confidence():
     findings = weighed(["rust"] * 6 + ["spot", "blight", "healthy"]).findings()
     assert findings == {**dict.fromkeys(range(6), Call("rust", 0.9)), 6: Call("rust", 0.9 * 6 / 8)}
