@@ -11,6 +11,7 @@ import numpy as np
 from edge.settings.station import Settings
 from edge.vision.backbone import joined_graph
 from edge.vision.backends.cpu import CpuGraph
+from edge.vision.backends.folding import folded
 from edge.vision.backends.openvino import openvino
 from edge.vision.bundle import SHIPPED, read_manifest
 from edge.vision.images import Image, decode_image
@@ -79,7 +80,8 @@ def _quantised(hybrid: Path, tiles: Image) -> "openvino.Model":
         import nncf
 
         model = nncf.quantize(
-            openvino.Core().read_model(hybrid),
+            # Unfolded, the weights would pass for activations, and INT8 would gain nothing.
+            openvino.Core().read_model(folded(hybrid).SerializeToString()),
             nncf.Dataset(list(tiles[:, None])),
             subset_size=len(tiles),
             model_type=nncf.ModelType.TRANSFORMER,

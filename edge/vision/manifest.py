@@ -27,7 +27,7 @@ class Disease(Section):
 class Thresholds(Section):
     suspicious: Share = 0.6
     """The screener's probability of disease from which a tile goes to the classifier."""
-    faint: Share = 0.04
+    faint: Share = 0.12
     """The same, for a tile beside one that the classifier has called diseased."""
     screener_weight: Share = 0.3
     """The screener's say in a close-up's call. The two networks err on different photos."""
