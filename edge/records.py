@@ -138,6 +138,17 @@ class Diagnosis:
     """Share of the frame's crop tiles that show disease."""
 
 
+class Sampling(NamedTuple):
+    """What a stop may stand for in the field's incidence. It is settled before the photo."""
+
+    representative: bool
+    """The first in its neighbourhood, so no find led to it."""
+    suspect: bool = False
+    """The priors marked its ground."""
+    ground_share: float = 1.0
+    """The share of the field that is as suspect, or as unsuspected."""
+
+
 @dataclass(frozen=True)
 class Observation:
     """One frame, diagnosed and placed."""
@@ -154,3 +165,5 @@ class Observation:
     gsd_mm: float | None = None
     area_m2: float | None = None
     simulated: bool = False
+    sampling: Sampling | None = None
+    """Of a stop that the station chose."""

@@ -27,7 +27,7 @@ def field_map(
 
     from edge.reports.severity_map import map_figure, map_geojson
     from edge.store import Store
-    from edge.survey.summary import latest_visit
+    from edge.survey.visits import latest_visit
 
     with Store(read_settings(config, state).state_dir) as store:
         field = store.fields.get(name)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from edge.records import Diagnosis, Field, LatLon, Position
+from edge.records import Diagnosis, Field, LatLon, Outlook, Position, Sampling
 from edge.scout.aircraft import Setup
 from edge.settings.flight import FlightSettings
+from edge.survey.visits import Memory
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,9 @@ class Begin:
     settings: FlightSettings
     stops: tuple[tuple[LatLon, Diagnosis], ...] = ()
     """What this survey has photographed so far."""
+    outlook: Outlook = Outlook()  # noqa: RUF009 (it is frozen)
+    earlier: tuple[Memory, ...] = ()
+    """What earlier visits saw."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,18 @@ class PhotoDone:
 
 
 @dataclass(frozen=True)
+class Seen:
+    """Frames of the field from another aircraft or a camera card."""
+
+    frames: tuple[tuple[LatLon, Diagnosis], ...]
+
+
+@dataclass(frozen=True)
 class Tick:
     """Time to look at the aircraft and decide."""
 
 
-Event = Begin | Halt | PhotoDone | Tick
+Event = Begin | Halt | PhotoDone | Seen | Tick
 
 
 @dataclass(frozen=True)
@@ -66,6 +77,7 @@ class Aim:
 @dataclass(frozen=True)
 class Shoot:
     stop: LatLon
+    sampling: Sampling | None = None
 
 
 @dataclass(frozen=True)

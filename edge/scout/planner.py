@@ -35,14 +35,20 @@ class Trip:
 
 class Planner:
     def __init__(
-        self, airspace: Airspace, router: Router, energy: Energy, guard: Guard, policy: Policy
+        self,
+        airspace: Airspace,
+        router: Router,
+        energy: Energy,
+        guard: Guard,
+        policy: Policy,
+        belief: BeliefMap,
     ) -> None:
         self._airspace = airspace
         self._router = router
         self._energy = energy
         self._guard = guard
         self._policy = policy
-        self._belief = BeliefMap(airspace.field)
+        self._belief = belief
         self._stops = self._belief.centres
         self._reachable = np.array(shapely.contains_xy(airspace.routable, *self._stops.T), bool)
         self._visited = np.zeros(len(self._stops), dtype=bool)

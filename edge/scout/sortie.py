@@ -14,12 +14,26 @@ from edge.records import LatLon, Position
 from edge.scout.aircraft import Aircraft
 from edge.scout.airspace import Airspace
 from edge.scout.energy import Energy
-from edge.scout.events import Aim, Begin, Bound, Effect, Ended, PhotoDone, Reposition, Shoot, Tell
+from edge.scout.events import (
+    Aim,
+    Begin,
+    Bound,
+    Effect,
+    Ended,
+    PhotoDone,
+    Reposition,
+    Seen,
+    Shoot,
+    Tell,
+)
 from edge.scout.guard import Forbidden, Guard, Purpose
 from edge.scout.planner import Planner, Trip
 from edge.scout.policy import Policy
 from edge.scout.preflight import check_starting_point
 from edge.scout.routes import Router
+from edge.survey.belief import BeliefMap
+from edge.survey.cells import Cells
+from edge.survey.prior import Prior
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +61,12 @@ class Sortie:
         router = Router(self._airspace.routable)
         self._energy = Energy(begin.settings, begin.setup)
         self._guard = Guard(self._airspace, router, self._energy, aircraft)
-        self._planner = Planner(self._airspace, router, self._energy, self._guard, policy)
+        cells = Cells(self._airspace.field)
+        prior = Prior.of(cells, self._airspace.frame, begin.outlook, begin.earlier)
+        self._belief = BeliefMap(cells, prior)
+        self._planner = Planner(
+            self._airspace, router, self._energy, self._guard, policy, self._belief
+        )
         for stop, diagnosis in begin.stops:
             self._planner.observe(stop, diagnosis)
         self.phase = "surveying"
@@ -66,6 +85,10 @@ class Sortie:
         self._photo = photo
         if photo.diagnosis:
             self._planner.observe(photo.stop, photo.diagnosis)
+
+    def seen(self, seen: Seen) -> None:
+        for place, diagnosis in seen.frames:
+            self._belief.observe(self._airspace.frame.to_xy(*place), diagnosis)
 
     def step(self, aircraft: Aircraft) -> list[Effect]:
         self._aircraft, self._effects = aircraft, []

@@ -5,7 +5,7 @@ from edge.geo.terrain import Dem
 from edge.link.mavlink import Received, is_autopilot_heartbeat
 from edge.link.telemetry import Telemetry
 from edge.scout.aircraft import Aircraft
-from edge.scout.events import Begin, Effect, Event, Halt, PhotoDone, Refused, Tell
+from edge.scout.events import Begin, Effect, Event, Halt, PhotoDone, Refused, Seen, Tell
 from edge.scout.policy import load_policy
 from edge.scout.preflight import refusals
 from edge.scout.sortie import Sortie
@@ -38,6 +38,8 @@ class Core:
             self.sortie.halt(event.reason)
         elif isinstance(event, PhotoDone):
             self.sortie.photo_done(event)
+        elif isinstance(event, Seen):
+            self.sortie.seen(event)
         else:
             effects = self.sortie.step(self.aircraft(self._system_id, now_s))
             if self.sortie.ended:

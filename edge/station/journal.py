@@ -11,18 +11,21 @@ import shapely
 from pydantic import TypeAdapter
 
 from edge.link.mavlink import Address, Received, mav
-from edge.records import Diagnosis, Field, LatLon
+from edge.records import Diagnosis, Field, LatLon, Outlook
 from edge.scout.aircraft import Setup
-from edge.scout.events import Begin, Event, Halt, PhotoDone, Tick
+from edge.scout.events import Begin, Event, Halt, PhotoDone, Seen, Tick
 from edge.settings.flight import FlightSettings
+from edge.survey.visits import Memory
 
 _MESSAGE_TYPE = 0xC507
 """In the range that MAVLink leaves for local use."""
 _PAYLOAD_BYTES = 249
 _SETUP = TypeAdapter(Setup)
 _STOPS = TypeAdapter(tuple[tuple[LatLon, Diagnosis], ...])
+_OUTLOOK = TypeAdapter(Outlook)
+_EARLIER = TypeAdapter(tuple[Memory, ...])
 _PLAIN: dict[str, TypeAdapter[Any]] = {
-    kind.__name__: TypeAdapter(kind) for kind in (Halt, PhotoDone, Tick)
+    kind.__name__: TypeAdapter(kind) for kind in (Halt, PhotoDone, Seen, Tick)
 }
 
 
@@ -79,6 +82,8 @@ def _to_json(event: Event) -> Any:
         "setup": _SETUP.dump_python(event.setup, mode="json"),
         "settings": event.settings.model_dump(),
         "stops": _STOPS.dump_python(event.stops, mode="json"),
+        "outlook": _OUTLOOK.dump_python(event.outlook),
+        "earlier": _EARLIER.dump_python(event.earlier, mode="json", exclude_defaults=True),
     }
 
 
@@ -92,4 +97,6 @@ def _begin_from_json(values: Any) -> Begin:
         setup=_SETUP.validate_python(values["setup"]),
         settings=FlightSettings.model_validate(values["settings"]),
         stops=_STOPS.validate_python(values["stops"]),
+        outlook=_OUTLOOK.validate_python(values["outlook"]),
+        earlier=_EARLIER.validate_python(values["earlier"]),
     )

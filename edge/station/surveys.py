@@ -12,7 +12,7 @@ from edge.errors import UserError
 from edge.frames.sources import open_source
 from edge.geo.local import LocalFrame
 from edge.geo.terrain import Dem
-from edge.records import Crop, Diagnosis, Field, LatLon
+from edge.records import Crop, Diagnosis, Field, LatLon, Outlook
 from edge.scout.events import Begin, Ended, Halt, Refused
 from edge.scout.planner import stop_height_m
 from edge.scout.preflight import refusals
@@ -174,7 +174,8 @@ class Surveys:
         begin = Begin(autopilot.system, field, highest_ground_m, setup, self._settings.flight)
         if reasons := refusals(begin, self._loop.aircraft):
             raise _refusal(reasons)
-        return begin
+        outlook = Outlook()
+        return replace(begin, outlook=outlook)
 
     def _save(self, field: Field, options: dict[str, Any], undo: contextlib.ExitStack) -> Survey:
         home = self._loop.aircraft.home

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from edge.geo.local import XY, LocalFrame
-from edge.records import Detection, Diagnosis, Field, Observation
+from edge.records import Detection, Diagnosis, Field, Observation, Sampling
 from edge.survey.cells import Cells, Flags, Floats
 from edge.survey.evidence import Evidence
+from edge.survey.prior import Prior
+from edge.survey.visits import JUDGED, Memory
+
+NEIGHBOURHOOD_M = 50.0
+"""A stop this near an earlier one may be following it up, so it is not representative."""
+_SUSPECT_LIFT = 1.5
 
 
 class BeliefMap:
@@ -20,36 +27,53 @@ class BeliefMap:
     A method's `disease` names one disease; None means any. Unknown values are NaN.
     """
 
-    def __init__(self, boundary_xy: BaseGeometry, cell_m: float = 20.0) -> None:
-        self.cells = Cells(boundary_xy, cell_m)
+    def __init__(self, ground_xy: BaseGeometry | Cells, prior: Prior | None = None) -> None:
+        self.cells = ground_xy if isinstance(ground_xy, Cells) else Cells(ground_xy)
         self.centres = self.cells.centres
+        self.prior = prior or Prior()
         self.gap_m: Floats = np.full(len(self.cells), np.inf)
         """How far the nearest photographed cell is, whatever its photo showed."""
-        self._evidence: dict[str | None, Evidence] = {None: Evidence(self.cells)}
+        self.find_gap_m: Floats = np.full(len(self.cells), np.inf)
+        """How far the nearest cell that showed disease is."""
+        self.samples: dict[int, Sampling] = {}
+        """For each photographed cell, in the order visited."""
+        self._evidence: dict[str | None, Evidence] = {None: self._unseen(None)}
         self._severity: dict[str, _Mean] = defaultdict(lambda: _Mean(len(self.cells)))
         self._share: dict[str | None, _Mean] = defaultdict(lambda: _Mean(len(self.cells)))
 
     @classmethod
-    def of(cls, field: Field, observations: Iterable[Observation] = ()) -> BeliefMap:
+    def of(
+        cls, field: Field, visit: Iterable[Observation] = (), earlier: Iterable[Memory] = ()
+    ) -> BeliefMap:
         """A field's map in `LocalFrame.of(field)`. Frames without a position are left out."""
         frame = LocalFrame.of(field)
-        belief = cls(frame.shape_to_xy(field.boundary))
-        for observation in observations:
-            if observation.centre is not None:
-                belief.observe(frame.to_xy(*observation.centre), observation.diagnosis)
+        cells = Cells(frame.shape_to_xy(field.boundary))
+        belief = cls(cells, Prior.of(cells, frame, earlier=earlier))
+        for seen in sorted(visit, key=lambda seen: seen.observed_at):
+            if seen.centre is not None:
+                belief.observe(frame.to_xy(*seen.centre), seen.diagnosis, seen.sampling)
         return belief
 
-    def observe(self, xy: XY, diagnosis: Diagnosis) -> int | None:
+    def observe(self, xy: XY, diagnosis: Diagnosis, sampling: Sampling | None = None) -> int | None:
         """Add the frame centred on `xy`. Returns its cell, or None outside the field."""
         cell = self.cells.index_at(xy)
-        if cell is None:
-            return None
-        if self.gap_m[cell] > 0:
+        if cell is not None:
+            self.observe_cell(cell, diagnosis, sampling)
+        return cell
+
+    def observe_cell(
+        self, cell: int, diagnosis: Diagnosis, sampling: Sampling | None = None
+    ) -> None:
+        if cell not in self.samples:
+            self.samples[cell] = sampling or self.sampling_at(cell)
             self.gap_m = np.minimum(self.gap_m, self.cells.distances_m(self.centres[cell]))
-        if diagnosis.verdict not in ("diseased", "clear"):
-            return cell
+        if diagnosis.verdict not in JUDGED:
+            return
 
         diseased = diagnosis.verdict == "diseased"
+        if diseased:
+            from_here_m = self.cells.distances_m(self.centres[cell])
+            self.find_gap_m = np.minimum(self.find_gap_m, from_here_m)
         share = diagnosis.diseased_share if diseased else 0.0
         self._evidence[None].add(cell, diseased)
         self._share[None].add(cell, share)
@@ -57,7 +81,7 @@ class BeliefMap:
         for disease in {*diagnosis.assessed, *(detection.disease for detection in detections)}:
             own = [detection for detection in detections if detection.disease == disease]
             if disease not in self._evidence:
-                self._evidence[disease] = Evidence(self.cells)
+                self._evidence[disease] = self._unseen(disease)
             self._evidence[disease].add(cell, bool(own))
             for detection in own:
                 self._severity[disease].add(cell, detection.severity)
@@ -65,7 +89,27 @@ class BeliefMap:
                 self._share[disease].add(cell, 0.0)
             elif share is not None:
                 self._share[disease].add(cell, share * _pixels(own) / _pixels(detections))
-        return cell
+
+    def sampling_at(self, cell: int) -> Sampling:
+        """What a stop here would stand for, if it were the next."""
+        suspect = bool(self.lift[cell] > _SUSPECT_LIFT)
+        share = self._suspect_share if suspect else 1 - self._suspect_share
+        return Sampling(bool(self.gap_m[cell] > NEIGHBOURHOOD_M), suspect, share)
+
+    @cached_property
+    def lift(self) -> Floats:
+        """Each cell's chance of disease before this visit, over the field's mean."""
+        before = self._unseen(None).probability()
+        return before / float(before.mean())
+
+    @cached_property
+    def _suspect_share(self) -> float:
+        return float(np.mean(self.lift > _SUSPECT_LIFT))
+
+    @property
+    def trust(self) -> float:
+        """The chance that the satellite's stress map marks the disease, given the frames."""
+        return self._evidence[None].trust()
 
     @property
     def diseases(self) -> list[str]:
@@ -78,7 +122,7 @@ class BeliefMap:
         return np.asarray(self.gap_m == 0)
 
     def seen(self, disease: str | None = None) -> Flags:
-        return np.asarray(self._layer(disease).frames.any(axis=0))
+        return self._layer(disease).seen.copy()
 
     def found(self, disease: str | None = None) -> Flags:
         return np.asarray(self._layer(disease).frames[1] > 0)
@@ -101,7 +145,13 @@ class BeliefMap:
         return self._share[disease].values()
 
     def _layer(self, disease: str | None) -> Evidence:
-        return self._evidence.get(disease) or Evidence(self.cells)
+        return self._evidence.get(disease) or self._unseen(disease)
+
+    def _unseen(self, disease: str | None) -> Evidence:
+        evidence = Evidence(self.cells, self.prior.rate, self.prior.stress_lift)
+        for cell, (diseased, age_days) in self.prior.remembered(disease).items():
+            evidence.recall(cell, diseased, age_days)
+        return evidence
 
 
 class _Mean:

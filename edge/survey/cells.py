@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from scipy import ndimage
 from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
@@ -18,6 +19,7 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
+CELL_M = 20.0
 MOST_SQUARES = 250_000
 # Both in cells. A stop keeps away from the field's edge for the guard's sake, and from its own
 # square's edge so that GPS error does not put its photo in the next cell.
@@ -28,7 +30,7 @@ _WANDER = 0.3
 class Cells:
     """A north-aligned raster of squares. A sliver at the edge joins the nearest cell."""
 
-    def __init__(self, boundary_xy: BaseGeometry, cell_m: float) -> None:
+    def __init__(self, boundary_xy: BaseGeometry, cell_m: float = CELL_M) -> None:
         if not boundary_xy.area > 0:
             raise UserError("The field's boundary encloses no area. Add the field again.")
         west, south, east, north = boundary_xy.bounds
@@ -48,6 +50,8 @@ class Cells:
         stops = self._place_stops()
         self._squares = np.flatnonzero(~np.isnan(stops[:, 0]))
         self.centres: Floats = stops[self._squares]
+        self.points: NDArray[np.complex128] = self.centres @ np.array([1, 1j])
+        """The centres again, as east + north j."""
         self.rows: Indices = rows[self._squares]
         self.columns: Indices = columns[self._squares]
         self._owner = np.empty(len(stops), np.intp)
@@ -67,8 +71,14 @@ class Cells:
         return int(self._owner[int(min(row, height - 1) * width + min(column, width - 1))])
 
     def distances_m(self, xy: tuple[float, float] | Floats) -> Floats:
-        squared: Floats = (self.centres[:, 0] - xy[0]) ** 2 + (self.centres[:, 1] - xy[1]) ** 2
-        return np.sqrt(squared)
+        return np.abs(self.points - complex(xy[0], xy[1]))
+
+    @cached_property
+    def inset_m(self) -> Floats:
+        """Roughly how far each cell is from the field's edge."""
+        inside = np.pad(self.raster(np.ones(len(self))), 1)
+        depth = ndimage.distance_transform_edt(inside)[1:-1, 1:-1]
+        return (self.sample(depth) - 0.5) * self.cell_m
 
     def raster(self, values: NDArray[Any]) -> NDArray[np.float32]:
         """One value per cell as an image, south row first, with 0 outside the field."""

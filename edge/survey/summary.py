@@ -4,26 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
 from edge.records import Field, Observation
 from edge.survey.belief import BeliefMap
-
-VISIT = timedelta(hours=48)
-"""Long enough for a survey that runs into a second day, too short for disease to move far."""
-
-
-def latest_visit(observations: Iterable[Observation]) -> list[Observation]:
-    """The frames within VISIT of the newest. Simulated frames never mix with real ones."""
-    frames = list(observations)
-    frames = [frame for frame in frames if not frame.simulated] or frames
-    if not frames:
-        return []
-    newest = max(frame.observed_at for frame in frames)
-    return [frame for frame in frames if newest - frame.observed_at <= VISIT]
+from edge.survey.visits import latest_visit
 
 
 def field_summary(field: Field, observations: Iterable[Observation]) -> dict[str, Any]:

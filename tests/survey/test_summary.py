@@ -1,7 +1,8 @@
 from datetime import timedelta
 
 from edge.records import Diagnosis
-from edge.survey.summary import field_summary, latest_visit
+from edge.survey.summary import field_summary
+from edge.survey.visits import latest_visit
 from tests.support.scouted import BLIGHT, BLURRED, CLEAR, FIELD, NOON, RUST, diseased, frame_at
 
 
