@@ -14,7 +14,7 @@ link:
 
 flight:                           # docs/safety.md
   listen_only: false              # true: never send a flight command
-  policy: dqn                     # or greedy, grid, random
+  policy: dqn                     # or greedy, grid_then_greedy, rows, grid, random
   # max_stops: 60                 # end a survey after this many stops
   retakes: 2                      # further photos when one is lost, corrupt or blurred
   stop_floor_m: 5                 # least height above the canopy at a stop

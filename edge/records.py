@@ -142,7 +142,7 @@ class Sampling(NamedTuple):
     """What a stop may stand for in the field's incidence. It is settled before the photo."""
 
     representative: bool
-    """The first in its neighbourhood, so no find led to it."""
+    """No earlier find led to it."""
     suspect: bool = False
     """The priors marked its ground."""
     ground_share: float = 1.0

@@ -7,12 +7,12 @@ from edge.settings.flight import FlightSettings
 
 CLIMB_M_S = 1.5
 PHOTO_S = 8.0
-_TURN_S = 3.0
+TURN_S = 3.0
 _WINDOW_S = 240.0
 _MEASURABLE_PERCENT = 3.0
 _FAILSAFE_CLEARANCE_PERCENT = 5.0
 # The way home may be into a wind that the way out never met.
-_HOMEWARD_FACTOR = 1.5
+HOMEWARD_FACTOR = 1.5
 
 
 class Energy:
@@ -35,7 +35,7 @@ class Energy:
     def note_progress(self, covered_m: float, elapsed_s: float) -> None:
         """Learn from a crossing that is slower than assumed: a headwind, or a slow autopilot."""
         if elapsed_s >= 15:
-            self._slowest_m_s = min(self._slowest_m_s, max(covered_m / (elapsed_s - _TURN_S), 0.5))
+            self._slowest_m_s = min(self._slowest_m_s, max(covered_m / (elapsed_s - TURN_S), 0.5))
 
     @property
     def speed_m_s(self) -> float:
@@ -57,7 +57,7 @@ class Energy:
         return ((aircraft.battery_percent or 0.0) - self.reserve_percent) / self.percent_per_s
 
     def flight_s(self, across_m: float, up_and_down_m: float, legs: int) -> float:
-        return across_m / self.speed_m_s + up_and_down_m / CLIMB_M_S + legs * _TURN_S
+        return across_m / self.speed_m_s + up_and_down_m / CLIMB_M_S + legs * TURN_S
 
     def homeward_s(self, across_m: float, up_m: float, legs: int) -> float:
-        return _HOMEWARD_FACTOR * self.flight_s(across_m, up_m, legs)
+        return HOMEWARD_FACTOR * self.flight_s(across_m, up_m, legs)

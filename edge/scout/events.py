@@ -24,6 +24,8 @@ class Begin:
     outlook: Outlook = Outlook()  # noqa: RUF009 (it is frozen)
     earlier: tuple[Memory, ...] = ()
     """What earlier visits saw."""
+    others: tuple[tuple[LatLon, Diagnosis], ...] = ()
+    """What other aircraft and camera cards have shown during this survey."""
 
 
 @dataclass(frozen=True)

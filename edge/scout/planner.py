@@ -7,15 +7,17 @@ import numpy as np
 import shapely
 
 from edge.geo.local import XY
-from edge.records import Diagnosis, LatLon, Position
+from edge.records import Diagnosis, LatLon, Position, Sampling
 from edge.scout.aircraft import Aircraft
 from edge.scout.airspace import SLACK_M, Airspace, Spot
 from edge.scout.energy import PHOTO_S, Energy
 from edge.scout.guard import Guard
 from edge.scout.policy import Policy, Situation
+from edge.scout.revisit import balanced
 from edge.scout.routes import Router, length_m
 from edge.settings.flight import FlightSettings
 from edge.survey.belief import BeliefMap
+from edge.survey.cells import Cells, Flags
 
 _HEIGHT_MARGIN_M = 0.5
 """Targets lie this far above the floor, so that an aircraft that has arrived is not below it."""
@@ -27,10 +29,17 @@ def stop_height_m(settings: FlightSettings) -> float:
     return settings.stop_floor_m + _HEIGHT_MARGIN_M
 
 
+def nearer_home(cells: Cells, home: XY, too_dear: int) -> Flags:
+    """Whatever is as far from home is as dear, so the policy must look nearer."""
+    from_home_m = cells.distances_m(home)
+    return np.asarray(from_home_m < 0.85 * from_home_m[too_dear])
+
+
 @dataclass(frozen=True)
 class Trip:
     legs: tuple[Position, ...]
     cell: int | None = None
+    sampling: Sampling | None = None
 
 
 class Planner:
@@ -51,11 +60,16 @@ class Planner:
         self._belief = belief
         self._stops = self._belief.centres
         self._reachable = np.array(shapely.contains_xy(airspace.routable, *self._stops.T), bool)
-        self._visited = np.zeros(len(self._stops), dtype=bool)
+        self._made = np.zeros(len(self._stops), dtype=bool)
+
+    @property
+    def _visited(self) -> Flags:
+        """By this survey or by another aircraft."""
+        return self._made | self._belief.seen()
 
     @property
     def stops_made(self) -> int:
-        return int(self._visited.sum())
+        return int(self._made.sum())
 
     @property
     def stops_in_reach(self) -> int:
@@ -70,7 +84,7 @@ class Planner:
     def observe(self, stop: LatLon, diagnosis: Diagnosis) -> None:
         xy = self._airspace.frame.to_xy(*stop)
         self._belief.observe(xy, diagnosis)
-        self._visited[np.argmin(np.linalg.norm(self._stops - xy, axis=1))] = True
+        self._made[np.argmin(np.linalg.norm(self._stops - xy, axis=1))] = True
 
     def pass_over(self, cell: int) -> None:
         """Leave a stop out of this flight."""
@@ -87,14 +101,16 @@ class Planner:
             situation = Situation(
                 position=here.xy,
                 home=self._airspace.home.xy,
-                usable_s=min(usable_s, self._time_for_last_stops_s(here, stop_s)),
+                usable_s=usable_s - self._energy.homeward_s(0, hop_m / 2, 2),
                 speed_m_s=self._energy.speed_m_s,
                 stop_s=stop_s,
                 allowed=allowed.copy(),
+                stops_left=(settings.max_stops or math.inf) - self.stops_made,
             )
             cell = self._policy.choose(self._belief, situation)
             if cell is None or not 0 <= cell < len(allowed) or not allowed[cell]:
                 return None
+            cell = balanced(self._belief, allowed, cell)
             legs = self._legs_to_stop(
                 here, (float(self._stops[cell, 0]), float(self._stops[cell, 1]))
             )
@@ -102,29 +118,16 @@ class Planner:
                 self.pass_over(cell)
                 allowed[cell] = False
             elif self._cost_s(here, legs) <= usable_s:
-                return Trip(tuple(map(self._airspace.position, legs)), cell)
+                sampling = self._policy.sampling(self._belief, cell)
+                return Trip(tuple(map(self._airspace.position, legs)), cell, sampling)
             else:
-                # Whatever is as far from home is as dear, so the policy must look nearer.
-                from_home_m = np.linalg.norm(self._stops - self._airspace.home.xy, axis=1)
-                allowed &= from_home_m < 0.85 * from_home_m[cell]
+                allowed &= nearer_home(self._belief.cells, self._airspace.home.xy, cell)
         return None
 
     def way_home(self, aircraft: Aircraft) -> Trip | None:
         assert aircraft.position
         legs = self._crossing(self._airspace.spot(aircraft.position), self._airspace.home.xy)
         return Trip(tuple(map(self._airspace.position, legs))) if legs else None
-
-    def _time_for_last_stops_s(self, here: Spot, stop_s: float) -> float:
-        """Policies pace themselves by time, so a limit on stops is put to them as one."""
-        most = self._airspace.settings.max_stops
-        if most is None:
-            return math.inf
-        left, speed_m_s = most - self.stops_made, self._energy.speed_m_s
-        spacing_m = math.sqrt(self._airspace.routable.area / most)
-        home_m = math.dist(here.xy, self._airspace.home.xy)
-        open_stops = self._stops[self._reachable & ~self._visited]
-        nearest_m = np.linalg.norm(open_stops - here.xy, axis=1).min(initial=1e6)
-        return left * stop_s + (left * spacing_m + home_m + 2 * float(nearest_m)) / speed_m_s
 
     def _legs_to_stop(self, here: Spot, stop: XY) -> list[Spot] | None:
         floor_m = self._airspace.floor_amsl_m([stop], transit=False, slack_m=SLACK_M)

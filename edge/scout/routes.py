@@ -45,6 +45,8 @@ class Router:
 
     def route(self, start: XY, end: XY) -> list[XY] | None:
         """From a start in or just beside the area, to an end inside it."""
+        if start != end and self._clear.covers(shapely.linestrings([start, end])):
+            return [start, end]
         nearest = nearest_points(self._area, Point(start))[0]
         origin = (nearest.x, nearest.y)
         if math.dist(origin, end) < 1e-6 or self._clear.covers(shapely.LineString([origin, end])):

@@ -34,6 +34,7 @@ from edge.scout.routes import Router
 from edge.survey.belief import BeliefMap
 from edge.survey.cells import Cells
 from edge.survey.prior import Prior
+from edge.survey.prospects import prospects
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ _ARRIVED_ACROSS_M, _ARRIVED_HEIGHT_M, _ARRIVED_M_S = 0.8, 0.3, 0.7
 _STEADY_M_S, _STEADY_DEG_S, _STEADY_FOR_S, _STEADY_WAIT_S = 0.3, 8.0, 0.5, 8.0
 _PHOTO_WAIT_S = 120.0
 _BLIND_STOPS = 3
+_ENOUGH = "more flying would add little"
 
 
 class _CannotGoOn(Exception):
@@ -69,6 +71,8 @@ class Sortie:
         )
         for stop, diagnosis in begin.stops:
             self._planner.observe(stop, diagnosis)
+        self.seen(Seen(begin.others))
+        self._told_enough = False
         self.phase = "surveying"
         self.ended: Ended | None = None
         self._aircraft = aircraft
@@ -134,6 +138,9 @@ class Sortie:
     def _survey(self) -> Script[Ended]:
         planner, blind_stops = self._planner, 0
         while planner.stops_made < (self._settings.max_stops or math.inf):
+            if not self._told_enough and prospects(self._belief).adds_little:
+                self._told_enough = True
+                self._effects.append(Tell(_ENOUGH.capitalize()))
             in_reach = planner.stops_in_reach
             trip = planner.next_stop(self._aircraft)
             if trip is None and planner.stops_in_reach < in_reach:
@@ -147,7 +154,7 @@ class Sortie:
                 break
             self._effects.append(Bound("stop", trip.legs[-1]))
             yield from self._fly_out(trip)
-            if (yield from self._photograph(trip.legs[-1])):
+            if (yield from self._photograph(trip)):
                 blind_stops = 0
             else:
                 planner.pass_over(trip.cell)
@@ -163,13 +170,13 @@ class Sortie:
         self._effects.append(Aim())
         yield from self._fly(descent, Purpose.SURVEY)
 
-    def _photograph(self, stop: Position) -> Script[bool]:
+    def _photograph(self, trip: Trip) -> Script[bool]:
         """Whether the stop gave a usable photo."""
-        place = LatLon(stop.lat, stop.lon)
+        place = LatLon(*trip.legs[-1][:2])
         for _ in range(1 + self._settings.retakes):
             yield from self._steady()
             self._photo = None
-            self._effects.append(Shoot(place))
+            self._effects.append(Shoot(place, trip.sampling))
             deadline_s = self._aircraft.now_s + _PHOTO_WAIT_S
             while (photo := self._photo_of(place)) is None:
                 if self._aircraft.now_s > deadline_s:
@@ -201,6 +208,8 @@ class Sortie:
 
     def _go_home(self, reason: str, complete: bool = False) -> Script[Ended]:
         self.phase = "returning"
+        if not complete and prospects(self._belief).adds_little:
+            reason += f", and {_ENOUGH}"
         trip = self._planner.way_home(self._aircraft)
         if trip is None:
             raise _CannotGoOn(f"{reason.lower()}, and no safe way home. Fly it back")

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from edge.settings.section import Section
 
-PolicyName = Literal["dqn", "greedy", "grid", "random"]
+PolicyName = Literal["dqn", "greedy", "grid_then_greedy", "rows", "grid", "random"]
 
 
 class FlightSettings(Section):

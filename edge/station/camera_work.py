@@ -74,7 +74,7 @@ class CameraWork:
             self.close()
             self._in_hand = task
         if task and task.listen_only:
-            self._take(task, lambda: task.source.poll(0.2), stop=None)
+            self._take(task, lambda: task.source.poll(0.2), shoot=None)
             return
         try:
             ordered_for, order = self._orders.get(timeout=0.1)
@@ -86,7 +86,7 @@ class CameraWork:
         if isinstance(order, Aim):
             ordered_for.source.aim()
             return
-        observation = self._take(ordered_for, ordered_for.source.capture, order.stop)
+        observation = self._take(ordered_for, ordered_for.source.capture, order)
         diagnosis = observation.diagnosis if observation else None
         retake = (
             diagnosis is None
@@ -100,12 +100,14 @@ class CameraWork:
             self._in_hand.source.close()
 
     def _take(
-        self, task: Task, get_frame: Callable[[], Frame | None], stop: LatLon | None
+        self, task: Task, get_frame: Callable[[], Frame | None], shoot: Shoot | None
     ) -> Observation | None:
         try:
             if (frame := get_frame()) is None:
                 return None
-            observation = self._assess(task, frame, at_stop=stop is not None)
+            observation = self._assess(task, frame, at_stop=shoot is not None)
+            observation = replace(observation, sampling=shoot.sampling if shoot else None)
+            stop = shoot.stop if shoot else None
             photo = _photo(frame) if observation.diagnosis.detections else None
             alerts = self._store.record(observation, photo, survey_id=task.survey_id, stop=stop)
         except (CaptureError, StoreError) as error:

@@ -82,6 +82,7 @@ def _to_json(event: Event) -> Any:
         "setup": _SETUP.dump_python(event.setup, mode="json"),
         "settings": event.settings.model_dump(),
         "stops": _STOPS.dump_python(event.stops, mode="json"),
+        "others": _STOPS.dump_python(event.others, mode="json"),
         "outlook": _OUTLOOK.dump_python(event.outlook),
         "earlier": _EARLIER.dump_python(event.earlier, mode="json", exclude_defaults=True),
     }
@@ -97,6 +98,7 @@ def _begin_from_json(values: Any) -> Begin:
         setup=_SETUP.validate_python(values["setup"]),
         settings=FlightSettings.model_validate(values["settings"]),
         stops=_STOPS.validate_python(values["stops"]),
+        others=_STOPS.validate_python(values["others"]),
         outlook=_OUTLOOK.validate_python(values["outlook"]),
         earlier=_EARLIER.validate_python(values["earlier"]),
     )

@@ -72,6 +72,11 @@ class Surveys:
             return Survey(survey_id, field, json.loads(options), datetime.fromisoformat(started_at))
         return None
 
+    def last_frame(self, field: str) -> int:
+        """Grows whenever any process records a frame of the field."""
+        ((last,),) = self._database.rows("SELECT max(id) FROM frames WHERE field = ?", [field])
+        return int(last or 0)
+
     def add_stop(self, survey_id: int, stop: LatLon, verdict: Verdict) -> None:
         """Note a stop that gave no frame. `Store.record` notes the others."""
         with self._database.transaction() as db:

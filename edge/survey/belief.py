@@ -51,7 +51,9 @@ class BeliefMap:
         belief = cls(cells, Prior.of(cells, frame, earlier=earlier))
         for seen in sorted(visit, key=lambda seen: seen.observed_at):
             if seen.centre is not None:
-                belief.observe(frame.to_xy(*seen.centre), seen.diagnosis, seen.sampling)
+                # Frames that the station did not choose are taken for a mapping mission's.
+                sampling = seen.sampling or Sampling(representative=True)
+                belief.observe(frame.to_xy(*seen.centre), seen.diagnosis, sampling)
         return belief
 
     def observe(self, xy: XY, diagnosis: Diagnosis, sampling: Sampling | None = None) -> int | None:
@@ -101,6 +103,11 @@ class BeliefMap:
         """Each cell's chance of disease before this visit, over the field's mean."""
         before = self._unseen(None).probability()
         return before / float(before.mean())
+
+    @cached_property
+    def remembered(self) -> Flags:
+        """Judged at an earlier visit."""
+        return np.isin(np.arange(len(self.cells)), list(self.prior.remembered()))
 
     @cached_property
     def _suspect_share(self) -> float:

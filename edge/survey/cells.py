@@ -20,6 +20,8 @@ Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 CELL_M = 20.0
+RIM_M = 35.0
+"""Cells this near the edge are the field's rim."""
 MOST_SQUARES = 250_000
 # Both in cells. A stop keeps away from the field's edge for the guard's sake, and from its own
 # square's edge so that GPS error does not put its photo in the next cell.

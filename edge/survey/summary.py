@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from edge.records import Field, Observation
 from edge.survey.belief import BeliefMap
-from edge.survey.visits import latest_visit
+from edge.survey.incidence import Incidence, incidence
+from edge.survey.prospects import Prospects, prospects
+from edge.survey.visits import before_visit, latest_visit
 
 
 def field_summary(field: Field, observations: Iterable[Observation]) -> dict[str, Any]:
-    """The MQTT summary of a field's latest visit."""
-    frames = latest_visit(observations)
-    belief = BeliefMap.of(field, frames)
+    """The MQTT summary of a field's latest visit. Earlier observations are its prior."""
+    history = list(observations)
+    frames = latest_visit(history)
+    belief = BeliefMap.of(field, frames, before_visit(history, frames))
     verdicts = Counter(frame.diagnosis.verdict for frame in frames)
     judged = [frame for frame in frames if frame.diagnosis.verdict in ("diseased", "clear")]
     areas_m2 = [frame.area_m2 for frame in judged if frame.area_m2 is not None]
@@ -37,8 +41,32 @@ def field_summary(field: Field, observations: Iterable[Observation]) -> dict[str
         },
         "verdict": verdict,
         "assessed": sorted({disease for frame in judged for disease in frame.diagnosis.assessed}),
-        # Stops chase hotspots, so their share overstates the field's incidence.
-        "incidence": None,
+        "incidence": _rounded(incidence(belief)),
+        "incidence_by_disease": {
+            disease: _rounded(incidence(belief, disease)) for disease in belief.diseases
+        },
+        "more_flying": _rounded(prospects(belief)),
+        "revisit": _revisit(belief),
         "risk": None,
         "simulated": any(frame.simulated for frame in frames),
+    }
+
+
+def _rounded(record: Incidence | Prospects | None) -> dict[str, Any] | None:
+    return record and {
+        key: round(value, 4) if isinstance(value, float) else value
+        for key, value in asdict(record).items()
+    }
+
+
+def _revisit(belief: BeliefMap) -> dict[str, int] | None:
+    if not (earlier := belief.prior.remembered()):
+        return None
+    seen, found = belief.seen(), belief.found()
+    changes = Counter((then, bool(found[cell])) for cell, (then, _) in earlier.items() if seen[cell])
+    return {
+        "repeated": changes.total(),
+        "new": int(seen.sum()) - changes.total(),
+        "newly_diseased": changes[False, True],
+        "no_longer_seen": changes[True, False],
     }

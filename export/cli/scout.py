@@ -8,6 +8,8 @@ import typer
 from edge.cli.common import Json, show
 from edge.errors import UserError
 
+_MOST_DRAWN = 12
+
 
 def scout(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For dqn.onnx and training.png.")] = Path(
@@ -25,7 +27,7 @@ def scout(
     def report(progress: Progress) -> None:
         print(
             f"{progress.step:>8} stops  reward {progress.reward:5.2f}  "
-            f"epsilon {progress.epsilon:.2f}  loss {progress.loss:.3f}",
+            f"epsilon {progress.epsilon:.2f}  loss {progress.loss:.4f}",
             flush=True,
         )
 
@@ -39,38 +41,62 @@ def scout(
 
 def scout_eval(
     suite: Annotated[
-        str, typer.Option(metavar="NAME", help="clustered, small, large, scattered or clean.")
-    ] = "clustered",
-    fields: Annotated[int, typer.Option(min=2, help="How many fields to fly.")] = 200,
+        str | None,
+        typer.Option(metavar="NAME", help="A kind of synthetic field. By default, clustered."),
+    ] = None,
+    fields: Annotated[
+        int | None,
+        typer.Option(min=2, help="Fields to fly (200), or flights over each real map (20)."),
+    ] = None,
+    truth: Annotated[
+        Path | None,
+        typer.Option(metavar="CSV", help="A real epidemic (x,y,t,i,n), or a folder of them."),
+    ] = None,
+    time: Annotated[
+        str | None,
+        typer.Option(metavar="T", help="The t to fly. By default, the nearest 10% diseased."),
+    ] = None,
     model: Annotated[
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="A dqn.onnx in place of the shipped one."),
     ] = None,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="Draw each policy's path on a few fields.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Compare the policies at equal energy on unseen synthetic fields, with 95% intervals.
+    """Compare the policies at equal energy on unseen fields, with 95% intervals.
 
-    Example: cropscout-train scout-eval --model runs/scout/dqn.onnx
+    Example: cropscout-train scout-eval --picture paths.png
     """
     from edge.scout.policy import POLICY_NAMES, load_policy
     from edge.scout.policy.dqn import DqnPolicy
-    from export.scout.evaluation import SUITES, fly_suite, summarise
+    from export.scout.evaluation import SUITES, TEST, compare, suite_flights
+    from export.scout.pictures import save_paths
+    from export.scout.results import map_results, suite_results
+    from export.scout.truth import read_maps
 
-    if suite not in SUITES:
+    if (suite and truth) or (time and not truth):
+        raise UserError("--time goes with --truth, and --suite without it. Leave one out.")
+    if (suite := suite or "clustered") not in SUITES:
         raise UserError(f"Unknown suite '{suite}'. Choose one of {', '.join(SUITES)}.")
+    if picture and (picture.suffix.lower() != ".png" or not picture.parent.is_dir()):
+        raise UserError(f"Cannot write {picture}. Give a .png file in a folder that exists.")
     policies = {name: load_policy(name) for name in POLICY_NAMES}
     if model:
         policies["dqn"] = DqnPolicy(model)
-    greedy = fly_suite(policies["greedy"], suite, fields)
-    for name, policy in policies.items():
-        rows = greedy if name == "greedy" else fly_suite(policy, suite, fields)
-        estimates = summarise(rows, greedy)
-        means = {key: value and value.mean for key, value in estimates.items()}
-        intervals = {key: value and [value.low, value.high] for key, value in estimates.items()}
-        lines = [
-            f"  {key:<12}{value.mean:8.3f}  ({value.low:.3f} to {value.high:.3f})"
-            for key, value in estimates.items()
-            if value
-        ]
-        record = {"policy": name, **means, "intervals": intervals}
-        show(record, "\n".join([name, *lines]), as_json)
+    if truth:
+        maps = read_maps(truth, time)
+        flown = [compare(each.flights(fields or 20, TEST), policies) for each in maps]
+        results = map_results(maps, flown)
+        drawn = [next(each.flights(1, TEST)) for each in maps[:_MOST_DRAWN]]
+    else:
+        results = suite_results(compare(suite_flights(suite, fields or 200), policies))
+        drawn = list(suite_flights(suite, 3))
+    for record, text in results:
+        show(record, text, as_json)
+    if picture:
+        try:
+            save_paths(picture, drawn, policies)
+        except OSError as error:
+            raise UserError(f"Cannot write {picture}: {error.strerror}.") from error

@@ -9,59 +9,99 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from edge.scout.policy.candidates import (
-    CANDIDATES,
-    COVERED,
-    INPUT_SHAPES,
-    Inputs,
-    even_spacing_m,
-    propose,
-)
+from edge.scout.policy.candidates import CANDIDATES, propose
+from edge.scout.policy.features import INPUT_SHAPES, Inputs, describe
 from edge.scout.policy.situation import Reach
 from export.scout.flight import Flight
-from export.scout.scenarios import random_scenario
+from export.scout.scenarios import CLUSTERED, random_scenario
+from export.scout.site import Site
 
-# What covering the whole field is worth. The policy is never told that a field is clean.
-_COVERAGE_WORTH = 0.7
-_CLEAN_COVERAGE_WORTH = 6.0
+FOCUS_WEIGHTS = (0.7, 1.7)
+_SAME_SITE_SHARE = 0.8  # Laying a site out takes as long as twenty stops.
+_NEXT_BATTERY_SHARE = 0.1
+# The policy is never told which kind of field it is over.
+_COVERAGE_WORTH = 0.15
+_CLEAN_COVERAGE_WORTH = 1.5
+_UNCLUSTERED_CELL_WORTH = 2.0
 
 
 class ScoutEnv(gymnasium.Env[Inputs, np.int64]):
-    """An episode is one battery, so its return is what was found for that energy."""
+    """An episode is one battery, so its return is what was found for that energy.
+
+    `info["truth"]` holds, for each candidate, the chance that its photo shows disease, its reward
+    as a diseased cell, and its reward as a new focus before the episode's focus weight.
+    """
 
     def __init__(self) -> None:
         self.action_space = spaces.Discrete(CANDIDATES)
         self.observation_space = spaces.Dict(  # type: ignore[assignment]
-            {name: spaces.Box(-10, 10, shape) for name, shape in INPUT_SHAPES.items()}
+            {name: spaces.Box(-20, 20, shape) for name, shape in INPUT_SHAPES.items()}
         )
+        self._site: Site | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Inputs, dict[str, Any]]:
         super().reset(seed=seed)
+        random = self.np_random
+        if seed is not None:
+            self._site = None
+        self._focus_weight = random.uniform(*FOCUS_WEIGHTS)
         while True:
-            self.flight = Flight(random_scenario(self.np_random), self.np_random)
-            belief, situation = self.flight.belief, self.flight.situation
-            reach = Reach.of(belief, situation)
-            if reach.feasible.any():
-                break
-        self._covered_m = COVERED * even_spacing_m(belief, situation, reach)
-        self._worth = 0.0
-        self.candidates = propose(belief, situation, reach)
-        return self.candidates.inputs, {}
+            if self._site and random.random() < _NEXT_BATTERY_SHARE:
+                self.flight.take_off()
+            else:
+                scenario = random_scenario(random)
+                if self._site is None or random.random() > _SAME_SITE_SHARE:
+                    self._site = Site.random(random, scenario)
+                self.flight = Flight(scenario, random, self._site)
+                self._set_worths()
+            if self._look():
+                return self._inputs, {"truth": self._truth()}
 
     def step(self, action: np.int64) -> tuple[Inputs, float, bool, bool, dict[str, Any]]:
-        flight = self.flight
-        spent_s = flight.visit(int(self.candidates.cells[action]))
-        # The root of cells times foci pays for both, most for whichever lags. The half keeps
-        # scattered disease, which has no foci, worth finding.
-        worth = math.sqrt(flight.cells_visited * (flight.foci_touched + 0.5))
-        coverage = float(np.mean(flight.belief.gap_m <= self._covered_m))
-        worth += coverage * (_COVERAGE_WORTH if flight.diseased.any() else _CLEAN_COVERAGE_WORTH)
-        reward, self._worth = worth - self._worth, worth
+        flight, cell = self.flight, int(self.candidates.cells[action])
+        reward, shown = 0.0, False
+        if flight.visit(cell):
+            _, as_cell, as_focus = self._worths[:, cell].tolist()
+            before, self._coverage = self._coverage, self._covered()
+            reward = as_cell + self._focus_weight * as_focus + self._coverage - before
+            shown = flight.verdicts[cell] == "diseased"
+            if as_focus:
+                self._worths[2, flight.focus == flight.focus[cell]] = 0
+        over = not self._look()
+        return self._inputs, reward, over, False, {"truth": self._truth(), "shown": shown}
 
-        reach = Reach.of(flight.belief, flight.situation)
-        over = not reach.feasible.any()
-        if not over:
-            self.candidates = propose(flight.belief, flight.situation, reach)
-        return self.candidates.inputs, reward, over, False, {"spent_s": spent_s}
+    def _set_worths(self) -> None:
+        """The score's slope: a good flight earns about 1 for its cells and 1 for its foci."""
+        flight, count = self.flight, len(self.flight.diseased)
+        foci = len(np.unique(flight.focus[flight.focus > 0]))
+        cell_worth = max(count / 300, 1.1) / max(int(flight.diseased.sum()), count / 25, 5)
+        if flight.scenario.epidemic not in CLUSTERED:
+            cell_worth *= _UNCLUSTERED_CELL_WORTH
+        focus_worth = max(count / 550, 1) / max(foci, count / 700, 1)
+        self._worths = np.array(
+            [flight.show_chance, cell_worth * flight.diseased, focus_worth * (flight.focus > 0)],
+            np.float32,
+        )
+        self._coverage_worth = _COVERAGE_WORTH if flight.diseased.any() else _CLEAN_COVERAGE_WORTH
+        self._coverage = self._covered()
+
+    def _covered(self) -> float:
+        cells = self.flight.belief.cells
+        spacing_m = cells.cell_m * math.sqrt(len(cells) / 50)
+        gap_m = float(np.minimum(self.flight.belief.gap_m, 1.5 * spacing_m).sum()) / len(cells)
+        return -self._coverage_worth * gap_m / spacing_m
+
+    def _look(self) -> bool:
+        """Whether any stop is left to make."""
+        belief, situation = self.flight.belief, self.flight.situation
+        self.reach = Reach.of(belief, situation)
+        if not self.reach.feasible.any():
+            return False
+        self.candidates = propose(belief, situation, self.reach)
+        self._inputs = describe(belief, situation, self.reach, self.candidates, self._focus_weight)
+        return True
+
+    def _truth(self) -> np.typing.NDArray[np.float32]:
+        return self._worths[:, self.candidates.cells]

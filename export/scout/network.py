@@ -2,49 +2,88 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from edge.scout.policy.candidates import CANDIDATES, INPUT_SHAPES
+from edge.scout.policy.features import BUDGET, CHANCE, COST, FOCUS_WEIGHT, INPUT_SHAPES
 
 _MASKED = 1000.0
 
 
-class QNetwork(nn.Module):
-    """Duelling: the flight's value, plus each candidate's advantage, by shared weights."""
+class Forecast(NamedTuple):
+    """One value for each candidate."""
 
-    def __init__(self, width: int = 48) -> None:
+    q: Tensor
+    shows_logit: Tensor
+    log_as_cell: Tensor
+    log_as_focus: Tensor
+    later_if_clear: Tensor
+    """The return after this stop's own finds."""
+    later_gain_if_shown: Tensor
+
+
+class QNetwork(nn.Module):
+    """Duelling: the flight's value, plus each candidate's advantage, by shared weights.
+
+    Q is put together from parts, because the luck of one photo swamps the difference between two
+    stops. The stop's reward and its chance of showing disease are learnt from the truth about
+    every candidate. What follows is learnt by temporal differences, given the photo's result.
+    """
+
+    def __init__(self, filters: int = 32, width: int = 64) -> None:
         super().__init__()
-        self.surroundings = nn.Sequential(
-            nn.Conv2d(INPUT_SHAPES["patches"][1], 8, 3),
-            nn.ReLU(),
-            nn.Conv2d(8, 16, 3),
-            nn.ReLU(),
-            nn.Flatten(),
-        )
-        self.stop = nn.Linear(16 + INPUT_SHAPES["stops"][1], width)
-        self.flight = nn.Linear(INPUT_SHAPES["flight"][0], width)
-        self.context = nn.Linear(2 * width + INPUT_SHAPES["flight"][0], width)
-        self.value = nn.Sequential(
-            nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
-        )
+        _, channels, size, _ = INPUT_SHAPES["patches"]
+        flight = INPUT_SHAPES["flight"][0]
+        self.surroundings = nn.Conv2d(channels, filters, size)
+        self.stop = nn.Linear(filters + INPUT_SHAPES["stops"][1], width)
+        self.flight = nn.Sequential(nn.Linear(flight, width), nn.SiLU(), nn.Linear(width, width))
+        self.context = nn.Sequential(nn.Linear(2 * width, 2 * width), nn.SiLU())
+        self.value = nn.Sequential(nn.Linear(2 * width, width), nn.SiLU(), nn.Linear(width, 2))
+        self.advice = nn.Linear(2 * width, width)
         self.compare = nn.Linear(width, width)
-        self.advantage = nn.Linear(width, 1)
+        self.heads = nn.Linear(width, 5)
+        nn.init.zeros_(self.heads.weight)
+
+    def forward(self, patches: Tensor, stops: Tensor, flight: Tensor, mask: Tensor) -> Forecast:
+        conv = self.surroundings
+        if self.training:
+            # At one place a convolution is a product, which torch does much faster on a CPU.
+            around = nn.functional.linear(patches.flatten(2), conv.weight.flatten(1), conv.bias)
+        else:
+            around = conv(patches.flatten(0, 1)).reshape(*mask.shape, -1)
+        whole = self.flight(flight)
+        each = (self.stop(torch.cat([around.relu(), stops], 2)) + whole[:, None]).relu_()
+        weights = mask / mask.sum(1, keepdim=True)
+        context = self.context(torch.cat([(each * weights[..., None]).sum(1), whole], 1))
+        heads = self.heads((self.compare(each) + self.advice(context)[:, None]).relu_())
+        shows, as_cell, as_focus, advantage, if_shown = heads.unbind(2)
+
+        # The offsets and scales start each part near its usual size.
+        value, price = self.value(context).split(1, 1)
+        value = (1.5 + value) * flight[:, BUDGET, None]
+        advantage = 0.05 * (advantage - (advantage * weights).sum(1, keepdim=True))
+        later = value + advantage - 0.06 * price.exp() * (stops[..., COST] - 0.4)
+        shows = shows + 3 * stops[..., CHANCE]
+        as_cell, as_focus = as_cell + shows.detach().sigmoid().log() - 3, as_focus - 4
+        if_shown = 0.15 * if_shown
+        now = as_cell.exp() + flight[:, FOCUS_WEIGHT, None] * as_focus.exp()
+        q = now + later + shows.sigmoid() * if_shown + _MASKED * (mask - 1)
+        return Forecast(q, shows, as_cell, as_focus, later, if_shown)
+
+
+class _Served(nn.Module):
+    def __init__(self, network: QNetwork) -> None:
+        super().__init__()
+        self.network = network
 
     def forward(self, patches: Tensor, stops: Tensor, flight: Tensor, mask: Tensor) -> Tensor:
-        images = patches.flatten(0, 1).contiguous(memory_format=torch.channels_last)
-        around = self.surroundings(images).reshape(-1, CANDIDATES, 16)
-        each = (self.stop(torch.cat([around, stops], 2)) + self.flight(flight)[:, None]).relu()
-        weights = mask / mask.sum(1, keepdim=True)
-        typical, best = (weights[:, None] @ each)[:, 0], each.max(1).values
-        context = self.context(torch.cat([typical, best, flight], 1))
-        advantage = self.advantage((self.compare(each) + context[:, None]).relu())[..., 0]
-        advantage = advantage - (advantage * weights).sum(1, keepdim=True)
-        values: Tensor = self.value(context) + advantage + _MASKED * (mask - 1)
-        return values
+        forecast: Forecast = self.network(patches, stops, flight, mask)
+        return forecast.q
 
 
 def export_onnx(network: QNetwork, path: Path) -> None:
@@ -53,7 +92,7 @@ def export_onnx(network: QNetwork, path: Path) -> None:
         # The newer exporter starts at opset 18, and TensorRT 10.3 is served best by 17.
         warnings.simplefilter("ignore", DeprecationWarning)
         torch.onnx.export(
-            network,
+            _Served(copy.deepcopy(network)).eval(),
             example,
             path,
             input_names=list(INPUT_SHAPES),

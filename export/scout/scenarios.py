@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -16,7 +16,8 @@ from edge.geo.local import XY
 from edge.survey.cells import Cells, Flags, Floats, Indices
 
 CLUSTERED = ("focal", "wind_blown", "edge")
-EPIDEMICS = (*CLUSTERED, "scattered", "none")
+EPIDEMICS = (*CLUSTERED, "patchy", "scattered", "none")
+PRIORS = ("none", "useful", "misleading", "revisit")
 SMALLEST_FOCUS = 3
 
 
@@ -25,9 +26,15 @@ class Scenario:
     area_ha: float
     epidemic: str
     diseased_share: float
+    prior: str = "none"
+    prior_strength: float = 0.6
+    """How well the stress map correlates with the epidemic that it was drawn from."""
     usable_s: float = 18 * 60
+    most_stops: float = math.inf
+    range_m: float = 5000.0
     speed_m_s: float = 8.0
-    stop_s: float = 17.5
+    stop_s: float = 10.0
+    most_wind_m_s: float = 5.0
     hit_rate: float = 0.85
     """The chance that a stop in a diseased cell shows it."""
     false_alarm_rate: float = 0.02
@@ -35,17 +42,24 @@ class Scenario:
 
 
 def random_scenario(random: Generator) -> Scenario:
-    return Scenario(
-        area_ha=2 * 80 ** random.triangular(0, 0.75, 1),
-        epidemic=str(random.choice(EPIDEMICS, p=[0.4, 0.22, 0.18, 0.08, 0.12])),
-        diseased_share=random.triangular(0.02, 0.08, 0.25),
-        usable_s=random.triangular(240, 1080, 1800),
+    scenario = Scenario(
+        area_ha=2 * 80 ** random.triangular(0, 0.72, 1),
+        epidemic=str(random.choice(EPIDEMICS, p=[0.28, 0.2, 0.2, 0.12, 0.1, 0.1])),
+        diseased_share=random.triangular(0.02, 0.08, 0.24),
+        prior=str(random.choice(PRIORS, p=[0.6, 0.16, 0.14, 0.1])),
+        prior_strength=random.uniform(0.2, 0.85),
+        usable_s=random.triangular(240, 1080, 1700),
+        range_m=500.0 if random.random() < 0.15 else 5000.0,
         speed_m_s=random.uniform(4, 12),
-        stop_s=random.uniform(10, 28),
-        hit_rate=random.uniform(0.7, 0.98),
+        stop_s=random.triangular(7, 8, 26),
+        most_wind_m_s=7.0,
+        hit_rate=random.uniform(0.72, 0.98),
         false_alarm_rate=random.uniform(0, 0.04),
-        cannot_tell_rate=random.uniform(0, 0.08),
+        cannot_tell_rate=random.uniform(0, 0.07),
     )
+    if random.random() < 0.12:
+        return replace(scenario, usable_s=1e5, most_stops=int(random.integers(15, 130)))
+    return scenario
 
 
 def random_boundary(random: Generator, area_ha: float) -> BaseGeometry:
@@ -76,17 +90,29 @@ def random_edge_point(random: Generator, boundary: BaseGeometry) -> XY:
     return point.x, point.y
 
 
-def random_epidemic(random: Generator, cells: Cells, scenario: Scenario) -> Flags:
-    """Which cells are diseased: those under the most pressure, up to the scenario's share."""
-    diseased = np.zeros(len(cells), bool)
-    if scenario.epidemic != "none":
-        count = max(1, round(scenario.diseased_share * len(cells)))
-        pressure = random.normal(size=len(cells))
-        if scenario.epidemic in CLUSTERED:
-            # The noise leaves ragged rims and a few outliers.
-            pressure = 0.2 * pressure - _remoteness(random, cells, scenario.epidemic, count)
-        diseased[np.argsort(-pressure)[:count]] = True
-    return diseased
+def random_epidemic(
+    random: Generator, cells: Cells, scenario: Scenario, wind_rad: float
+) -> Indices:
+    """The cells under the most pressure, up to the scenario's share, worst first."""
+    count = (
+        0 if scenario.epidemic == "none" else max(1, round(scenario.diseased_share * len(cells)))
+    )
+    pressure = random.normal(size=len(cells))
+    if scenario.epidemic in CLUSTERED:
+        # The noise leaves ragged rims and a few outliers.
+        pressure = 0.2 * pressure - _remoteness(random, cells, scenario.epidemic, count, wind_rad)
+    elif scenario.epidemic == "patchy":
+        pressure += random.uniform(0.5, 2) * smooth_noise(random, cells, random.uniform(0.7, 3))
+    return np.argsort(-pressure)[:count]
+
+
+def smooth_noise(random: Generator, cells: Cells, sigma_cells: float) -> Floats:
+    image = ndimage.gaussian_filter(random.normal(size=cells.shape), sigma_cells)
+    return standardised(cells.sample(image))
+
+
+def standardised(values: Floats) -> Floats:
+    return (values - float(values.mean())) / (float(values.std()) or 1.0)
 
 
 def label_foci(cells: Cells, diseased: Flags) -> Indices:
@@ -95,7 +121,9 @@ def label_foci(cells: Cells, diseased: Flags) -> Indices:
     return np.where(np.bincount(patches)[patches] >= SMALLEST_FOCUS, patches, 0)
 
 
-def _remoteness(random: Generator, cells: Cells, epidemic: str, count: int) -> Floats:
+def _remoteness(
+    random: Generator, cells: Cells, epidemic: str, count: int, wind_rad: float
+) -> Floats:
     """Each cell's distance from the nearest source, in that source's radii."""
     sources = 1 + random.poisson(count / (10 * 5 ** random.random()))
     sizes = random.lognormal(0, 0.7, sources)
@@ -106,7 +134,7 @@ def _remoteness(random: Generator, cells: Cells, epidemic: str, count: int) -> F
     else:
         origins = cells.centres[random.integers(len(cells), size=sources)]
     offsets = (cells.centres[:, None] - origins) @ np.array([1, 1j])
-    offsets *= np.exp(1j * random.uniform(0, math.tau))
+    offsets *= np.exp(-1j * wind_rad)
     downwind_m, across_m = offsets.real, offsets.imag
     if epidemic == "wind_blown":
         downwind_m = downwind_m / np.where(downwind_m > 0, random.uniform(2, 4), 0.6)

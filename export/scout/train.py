@@ -1,9 +1,8 @@
-"""Double DQN with n-step returns, read from top to bottom."""
+"""Double DQN with lambda-returns, read from top to bottom."""
 
 from __future__ import annotations
 
 import copy
-import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,10 +12,13 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, poisson_nll_loss
 
-from edge.scout.policy.candidates import INPUT_SHAPES
+from edge.scout.policy.baselines import GreedyPolicy
+from edge.scout.policy.candidates import CANDIDATES
+from edge.scout.policy.features import FOCUS_WEIGHT, INPUT_SHAPES
 from export.scout.environment import ScoutEnv
-from export.scout.network import QNetwork, export_onnx
+from export.scout.network import Forecast, QNetwork, export_onnx
 
 
 @dataclass(frozen=True)
@@ -24,19 +26,24 @@ class Recipe:
     steps: int
     """Stops flown, over all environments."""
     seed: int
-    environments: int = 16
+    environments: int = 24
     """Each takes one step for every update."""
-    replay_size: int = 120_000
-    batch_size: int = 96
-    learning_rate: float = 1.5e-3
+    replay_size: int = 150_000
+    stretches: int = 16
+    """A batch is this many stretches of consecutive stops."""
+    stretch: int = 7
+    trace: float = 0.85
+    """Lambda. Rewards are not discounted: the battery is the only limit."""
+    learning_rate: float = 2e-3
     """At the start. It falls linearly to nothing."""
-    horizon_s: float = 700.0
-    """Rewards are discounted by flying time, not by stop, so a long leg has its true cost."""
-    n_step: int = 2
     target_rate: float = 0.02
-    first_epsilon: float = 0.6
-    last_epsilon: float = 0.06
-    exploring_share: float = 0.2
+    td_weight: float = 10.0
+    demonstrated_share: float = 0.03
+    """The greedy planner flies this much at the start."""
+    first_epsilon: float = 0.5
+    last_epsilon: float = 0.12
+    exploring_noise: float = 0.025
+    """An exploring step blurs Q by this much, so it tries plausible stops."""
 
 
 @dataclass(frozen=True)
@@ -46,93 +53,128 @@ class Progress:
     """Mean return of the latest episodes."""
     epsilon: float
     loss: float
+    """Mean squared temporal difference."""
 
 
 def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None:
-    """Write dqn.onnx and training.png into the folder `out`."""
+    """Write dqn.onnx and training.png into the folder `out`, afresh at every report."""
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     torch.manual_seed(recipe.seed)
     random = np.random.default_rng(recipe.seed)
     online = QNetwork()
     target = copy.deepcopy(online).requires_grad_(False)
-    optimiser = torch.optim.Adam(online.parameters(), recipe.learning_rate, fused=True)
+    optimiser = torch.optim.AdamW(online.parameters(), weight_decay=0.02, fused=True)
 
     count = recipe.environments
     environments = [ScoutEnv() for _ in range(count)]
-    observations = [env.reset(seed=int(random.integers(2**62)))[0] for env in environments]
+    starts = [env.reset(seed=int(random.integers(2**62))) for env in environments]
+    observations, infos = map(list, zip(*starts, strict=True))
 
     # The replay is a ring. The step after slot i, in the same environment, is slot i + count.
     size = min(recipe.replay_size, recipe.steps) // count * count
-    states = [torch.zeros(size, *shape, dtype=torch.float16) for shape in INPUT_SHAPES.values()]
-    actions = torch.zeros(size, dtype=torch.int64)
-    rewards, discounts = np.zeros((2, size), np.float32)
+    states = [
+        torch.zeros(size, *shape, dtype=torch.float16 if name == "patches" else torch.float32)
+        for name, shape in INPUT_SHAPES.items()
+    ]
+    truths = np.zeros((size, 3, CANDIDATES), np.float32)
+    actions = np.zeros(size, np.int64)
+    other_rewards, shown, goes_on = np.zeros((3, size), np.float32)
 
-    def recall(slots: Tensor) -> list[Tensor]:
-        return [part.index_select(0, slots).float() for part in states]
+    def recall(slots: np.typing.NDArray[np.int64]) -> list[Tensor]:
+        return [part.index_select(0, torch.from_numpy(slots)).float() for part in states]
 
     running = np.zeros(count)
-    returns: deque[float] = deque(maxlen=400)
-    losses: deque[float] = deque(maxlen=200)
+    returns: deque[float] = deque(maxlen=1000)
+    losses: deque[float] = deque(maxlen=500)
     history: list[Progress] = []
     rounds = recipe.steps // count
     for round_ in range(rounds):
         done = round_ / rounds
-        exploring = max(0.0, 1 - done / recipe.exploring_share)
-        epsilon = recipe.last_epsilon + exploring * (recipe.first_epsilon - recipe.last_epsilon)
+        epsilon = recipe.last_epsilon + (1 - done) ** 3 * (
+            recipe.first_epsilon - recipe.last_epsilon
+        )
 
         # Act.
-        slots = torch.arange(count) + round_ * count % size
+        slots = np.arange(count) + round_ * count % size
         for part, name in zip(states, INPUT_SHAPES, strict=True):
-            part[slots] = torch.from_numpy(np.stack([seen[name] for seen in observations])).half()
+            stacked = np.stack([seen[name] for seen in observations])
+            part[slots[0] : slots[-1] + 1] = torch.from_numpy(stacked)
         with torch.no_grad():
-            chosen = online(*recall(slots)).argmax(1).numpy()
+            values = online(*recall(slots)).q.numpy()
+        exploring = random.random((count, 1)) < epsilon
+        values += exploring * random.gumbel(0, recipe.exploring_noise, values.shape)
+        actions[slots] = values.argmax(1)
         for index, (env, slot) in enumerate(zip(environments, slots.tolist(), strict=True)):
-            if random.random() < epsilon:
-                chosen[index] = random.choice(np.flatnonzero(observations[index]["mask"]))
-            observations[index], reward, over, _, info = env.step(chosen[index])
-            rewards[slot] = reward
-            discounts[slot] = 0 if over else math.exp(-info["spent_s"] / recipe.horizon_s)
+            if done < recipe.demonstrated_share and not exploring[index]:
+                rates = GreedyPolicy().gain(env.flight.belief) / env.reach.cost
+                actions[slot] = rates[env.candidates.cells].argmax()
+            truths[slot] = infos[index]["truth"]
+            _, as_cell, as_focus = truths[slot, :, actions[slot]]
+            finds = as_cell + observations[index]["flight"][FOCUS_WEIGHT] * as_focus
+            observations[index], reward, over, _, infos[index] = env.step(actions[slot])
+            other_rewards[slot], shown[slot] = reward - finds, infos[index]["shown"]
+            goes_on[slot] = not over
             running[index] += reward
             if over:
                 returns.append(running[index])
                 running[index] = 0
-                observations[index] = env.reset()[0]
-        actions[slots] = torch.from_numpy(chosen)
+                observations[index], infos[index] = env.reset()
 
-        # Learn, from steps whose next n are already stored.
+        # Learn, from stretches that are stored whole.
         stored = (round_ + 1) * count
-        oldest, newest = max(0, stored - size), stored - recipe.n_step * count
-        if newest < 4 * recipe.batch_size:
+        oldest, newest = max(0, stored - size), stored - recipe.stretch * count
+        if newest < 8 * count:
             continue
-        drawn = random.integers(oldest, newest, recipe.batch_size)
-        path = (drawn + count * np.arange(recipe.n_step + 1)[:, None]) % size
-        with torch.no_grad():
-            later = recall(torch.from_numpy(path[-1]))
-            best = online(*later).argmax(1, keepdim=True)
-            goal = target(*later).gather(1, best)[:, 0].numpy()
-        for step in path[-2::-1]:
-            goal = rewards[step] + discounts[step] * goal
-        first = torch.from_numpy(path[0])
-        values = online(*recall(first)).gather(1, actions[first, None])[:, 0]
-        # Squared error: Huber's would discount the rare, large reward of a new focus.
-        loss = torch.nn.functional.mse_loss(values, torch.from_numpy(goal))
+        drawn = random.integers(oldest, newest, recipe.stretches)
+        path = (drawn + count * np.arange(recipe.stretch + 1)[:, None]) % size
+        flat = path.ravel()
+        batch = recall(flat)
+        taken, result = torch.from_numpy(actions[flat, None]), torch.from_numpy(shown[flat])
+        forecast, steady = online(*batch), target(*batch)
+        best = steady.q.gather(1, forecast.q.argmax(1, keepdim=True)).numpy().reshape(path.shape)
+        expected = _later(steady, taken, result).numpy().reshape(path.shape)
+        goals = expected.copy()
+        for step in reversed(range(recipe.stretch)):
+            onward = best[step + 1] + recipe.trace * (goals[step + 1] - expected[step + 1])
+            goals[step] = other_rewards[path[step]] + goes_on[path[step]] * onward
+        errors = _later(forecast, taken, result).reshape(path.shape) - torch.from_numpy(goals)
+        td_loss = errors[:-1].square().mean()
+        loss = recipe.td_weight * td_loss + _truth_loss(forecast, truths[flat], batch[-1])
         optimiser.param_groups[0]["lr"] = recipe.learning_rate * (1 - done)
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(online.parameters(), 2.0, foreach=True)
         optimiser.step()
         for slow, fast in zip(target.parameters(), online.parameters(), strict=True):
             slow.lerp_(fast.detach(), recipe.target_rate)
-        losses.append(loss.item())
+        losses.append(td_loss.item())
 
-        if returns and (round_ + 1) % max(1, rounds // 40) == 0:
+        if returns and (rounds - 1 - round_) % max(rounds // 30, 100) == 0:
             history.append(
                 Progress(stored, float(np.mean(returns)), epsilon, float(np.mean(losses)))
             )
             report(history[-1])
-
-    # The target network is a running average of the online one, so it is the steadier.
+            # The target network is a running average of the online one, so it is the steadier.
+            export_onnx(target, out / "dqn.onnx")
     export_onnx(target, out / "dqn.onnx")
     _plot(history, out / "training.png")
+
+
+def _later(forecast: Forecast, taken: Tensor, shown: Tensor) -> Tensor:
+    if_clear = forecast.later_if_clear.gather(1, taken)[:, 0]
+    return if_clear + shown * forecast.later_gain_if_shown.gather(1, taken)[:, 0]
+
+
+def _truth_loss(forecast: Forecast, truth: np.typing.NDArray[np.float32], mask: Tensor) -> Tensor:
+    """Each part is least at the mean, however rare a reward is."""
+    shows, as_cell, as_focus = torch.from_numpy(truth).unbind(1)
+    losses = (
+        binary_cross_entropy_with_logits(forecast.shows_logit, shows, reduction="none")
+        + 3 * poisson_nll_loss(forecast.log_as_cell, as_cell, reduction="none")
+        + 3 * poisson_nll_loss(forecast.log_as_focus, as_focus, reduction="none")
+    )
+    return (losses * mask).sum() / mask.sum()
 
 
 def _plot(history: list[Progress], path: Path) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import get_args
 
 from edge.errors import UserError
-from edge.scout.policy.baselines import GreedyPolicy, RandomPolicy
-from edge.scout.policy.grid import GridPolicy
+from edge.scout.policy.baselines import GreedyPolicy, RandomPolicy, RowsPolicy
+from edge.scout.policy.grid import GridPolicy, GridThenGreedyPolicy
 from edge.scout.policy.situation import Policy, Situation
 from edge.settings.flight import PolicyName
 
@@ -16,7 +16,7 @@ POLICY_NAMES: tuple[str, ...] = get_args(PolicyName)
 
 
 def load_policy(name: str, seed: int = 0) -> Policy:
-    """A policy by name. Only `random` uses the seed."""
+    """A policy for one flight. Only `random` uses the seed."""
     match name:
         case "dqn":
             from edge.scout.policy.dqn import DqnPolicy
@@ -24,6 +24,10 @@ def load_policy(name: str, seed: int = 0) -> Policy:
             return DqnPolicy()
         case "greedy":
             return GreedyPolicy()
+        case "grid_then_greedy":
+            return GridThenGreedyPolicy()
+        case "rows":
+            return RowsPolicy()
         case "grid":
             return GridPolicy()
         case "random":

@@ -1,4 +1,4 @@
-"""The planners that the DQN has to beat, apart from the grid."""
+"""The planners that look one stop ahead. benchmarks/scouting_baselines.py tunes them."""
 
 from __future__ import annotations
 
@@ -8,18 +8,43 @@ import numpy as np
 
 from edge.scout.policy.situation import Policy, Reach, Situation
 from edge.survey.belief import BeliefMap
+from edge.survey.cells import Floats
 
 
 @dataclass
 class GreedyPolicy(Policy):
-    """The most expected gain per second: likely disease, plus a bonus for unknown ground."""
+    """The most expected gain per second: likely disease, plus a bonus for new ground."""
 
     name = "greedy"
-    curiosity: float = 0.6
+    curiosity: float = 0.8
+    new_ground_m: float = 90.0
+    """The bonus is whole this far from every stop."""
+
+    def gain(self, belief: BeliefMap) -> Floats:
+        novelty = np.minimum(belief.gap_m / self.new_ground_m, 1) ** 2
+        return belief.probability() + self.curiosity * novelty
 
     def _pick(self, belief: BeliefMap, situation: Situation, reach: Reach) -> int:
-        gain = belief.probability() + self.curiosity * belief.uncertainty()
-        return int(np.argmax(np.where(reach.feasible, gain / reach.visit_s, -1)))
+        return reach.best(self.gain(belief))
+
+
+@dataclass
+class RowsPolicy(Policy):
+    """Adjacent stops, row by row from the launch point."""
+
+    name = "rows"
+    adaptive = False
+    lengthwise: bool = True
+    """Rows run along the field's longer side."""
+
+    def _pick(self, belief: BeliefMap, situation: Situation, reach: Reach) -> int:
+        height, width = belief.cells.shape
+        across = int((width >= height) == self.lengthwise)
+        row_m = belief.centres[:, across]
+        effort_m = belief.cells.distances_m(situation.position)
+        effort_m += np.abs(row_m - situation.position[across])
+        effort_m += 0.01 * np.abs(row_m - situation.home[across])
+        return int(np.argmin(np.where(reach.feasible, effort_m, np.inf)))
 
 
 @dataclass
@@ -27,6 +52,7 @@ class RandomPolicy(Policy):
     """Any feasible cell, with equal chance."""
 
     name = "random"
+    adaptive = False
     seed: int
 
     def _pick(self, belief: BeliefMap, situation: Situation, reach: Reach) -> int:

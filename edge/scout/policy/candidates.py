@@ -1,4 +1,4 @@
-"""What the DQN sees: a fixed number of candidate stops, whatever the field's size.
+"""The stops that the DQN chooses among: a fixed number, whatever the field's size.
 
 Training calls this same code. Changing it means training again.
 """
@@ -9,121 +9,73 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import ndimage
 
 from edge.scout.policy.situation import Reach, Situation
 from edge.survey.belief import BeliefMap
-from edge.survey.cells import Cells, Flags, Floats, Indices
+from edge.survey.cells import RIM_M, Flags, Floats, Indices
 
 _LIKELY = 6
-_SECTORS = 6
-CANDIDATES = _LIKELY + 2 * _SECTORS
-_PATCH = 5
-INPUT_SHAPES = {
-    "patches": (CANDIDATES, 4, _PATCH, _PATCH),
-    "stops": (CANDIDATES, 14),
-    "flight": (9,),
-    "mask": (CANDIDATES,),
-}
-COVERED = 0.7
-"""A stop covers the ground within this many spacings."""
-_FOCUS_M = 60.0  # About the width of a small focus.
-
-Inputs = dict[str, NDArray[np.float32]]
+SECTORS = 6
+CANDIDATES = _LIKELY + 1 + 3 * SECTORS
+_FOCUS_M = 85.0  # About the width of a focus.
+_SECTOR_COLUMN = np.arange(SECTORS, dtype=np.int8)[:, None]
 
 
 @dataclass(frozen=True)
 class Candidates:
     cells: Indices
-    inputs: Inputs
-    """The network's inputs, as in INPUT_SHAPES. `mask` is 1 for a candidate worth scoring."""
+    distinct: Flags
+    """False for a repeat of an earlier candidate."""
+    spacing_m: float
+    """Of this visit's stops, if the rest were spread evenly."""
+    heading: Floats
+    """To every cell of the field, in turns anticlockwise from east, from 0 to 1."""
 
 
 def propose(belief: BeliefMap, situation: Situation, reach: Reach) -> Candidates:
-    """The likeliest cells per second, then the best new ground each way at two spacings."""
-    grid, visit_s = belief.cells, reach.visit_s
-    probability, uncertainty, found = belief.probability(), belief.uncertainty(), belief.found()
-    spacing_m = even_spacing_m(belief, situation, reach)
-    uncovered = reach.feasible & (belief.gap_m > COVERED * spacing_m)
-    wide = _share_around(grid, uncovered, spacing_m)
-    near = _share_around(grid, reach.feasible & (belief.gap_m > COVERED * _FOCUS_M), _FOCUS_M)
+    """The likeliest cells for their cost, then new ground each way: close, wide and at the rim."""
+    grid, probability = belief.cells, belief.probability()
+    cheapness = reach.feasible / reach.cost
+    spacing_m = _even_spacing_m(belief, reach)
 
-    feasible = np.flatnonzero(reach.feasible)
-    likely = np.argsort(-(probability / visit_s)[feasible], kind="stable")[:_LIKELY]
-    east_m, north_m = (belief.centres[feasible] - situation.position).T
-    sector = np.floor(np.arctan2(north_m, east_m) * _SECTORS / math.tau + 0.25) % _SECTORS
-    in_sector = sector == np.arange(_SECTORS)[:, None]
-    fresh = [(in_sector * (gain / visit_s)[feasible]).argmax(axis=1) for gain in (wide, near)]
-    cells = feasible[np.concatenate([np.resize(likely, _LIKELY), *fresh])]
-    repeated = np.tril(cells[:, None] == cells, -1).any(axis=1)
+    rate = probability * cheapness
+    likely = np.argpartition(rate, -min(_LIKELY, len(rate)))[-_LIKELY:]
+    if len(likely) < _LIKELY:
+        likely = np.resize(likely, _LIKELY)
+    promising = (probability**2 * np.minimum(belief.gap_m, 60) * cheapness).argmax()
 
-    places = belief.centres[cells]
-    finds = belief.centres[found]
-    to_find_m = np.linalg.norm(places[:, None] - finds, axis=2)
-    remaining = belief.centres[uncovered if uncovered.any() else reach.feasible].mean(axis=0)
-    here_m = math.dist(situation.position, remaining)
-    home_s = math.dist(situation.position, situation.home) / situation.speed_m_s
-    stops = [
-        np.log(visit_s[cells] / 30),
-        np.minimum(visit_s[cells] / 60, 4),
-        2 * probability[cells],
-        uncertainty[cells],
-        np.minimum(belief.gap_m[cells] / 100, 2),
-        np.minimum(belief.gap_m[cells] / spacing_m, 2),
-        near[cells],
-        wide[cells],
-        2 * _share_around(grid, uncovered, 3 * spacing_m)[cells],
-        np.exp(-to_find_m.min(axis=1, initial=np.inf) / 80),
-        np.log1p((to_find_m < 80).sum(axis=1)) / 2,
-        (visit_s[cells] + reach.home_s[cells]) / situation.usable_s,
-        np.tanh((reach.home_s[cells] - home_s) / 20),
-        np.tanh((np.linalg.norm(places - remaining, axis=1) - here_m) / spacing_m),
-    ]
-    foci = ndimage.label(grid.raster(found), np.ones((3, 3)))[1]
-    flight = [
-        min(situation.usable_s / 1000, 2),
-        min(math.sqrt(situation.usable_s / situation.stop_s) / 8, 2),
-        situation.stop_s / 20,
-        situation.speed_m_s / 8,
-        math.log(spacing_m / 100),
-        min(math.log(len(feasible) / 500) / 2, 1.5),
-        min(math.sqrt(len(finds)) / 4, 2),
-        min(math.sqrt(foci) / 2, 2),
-        5 * float(probability[feasible].mean()),
-    ]
-    inputs = {
-        "patches": _patches(grid, [probability, uncertainty, found, reach.feasible], cells),
-        "stops": np.stack(stops, axis=1),
-        "flight": np.array(flight),
-        "mask": ~repeated,
-    }
-    return Candidates(cells, {name: value.astype(np.float32) for name, value in inputs.items()})
+    close_m = min(0.72 * spacing_m, _FOCUS_M)
+    scales_m = np.array([[close_m], [spacing_m], [min(spacing_m, 1.2 * _FOCUS_M)]])
+    gains = np.minimum(belief.gap_m / scales_m, 1) ** 2 * cheapness
+    gains[:2] *= np.minimum(0.5 + grid.inset_m * (1.3 / scales_m[:2]), 1)
+    gains[0] *= np.sqrt(belief.lift)
+    gains[2] *= (grid.inset_m < RIM_M) * (1 + grid.inset_m / 200)
+    offsets = grid.points - complex(*situation.position)
+    heading = np.arctan2(-offsets.imag, -offsets.real) / math.tau + 0.5
+    in_sector = sector_of(heading) == _SECTOR_COLUMN
+    fresh = (gains.astype(np.float32)[:, None] * in_sector).argmax(axis=2)
+
+    cells = np.concatenate([likely, [promising], fresh.ravel()])
+    cells = np.where(reach.feasible[cells], cells, rate.argmax())
+    distinct = (cells[:, None] == cells).argmax(axis=1) == np.arange(CANDIDATES)
+    return Candidates(cells, distinct, spacing_m, heading)
 
 
-def even_spacing_m(belief: BeliefMap, situation: Situation, reach: Reach) -> float:
-    """The closest spacing of stops at which the time left covers what is still uncovered."""
+def sector_of(heading: Floats) -> np.typing.NDArray[np.int8]:
+    """Turned a little, so that no row or column of cells lies between two sectors."""
+    sector = (heading * SECTORS + 0.25).astype(np.int8)
+    sector[sector == SECTORS] = 0
+    return sector
+
+
+def _even_spacing_m(belief: BeliefMap, reach: Reach) -> float:
     cell_m = belief.cells.cell_m
-    spacings_m = cell_m * 1.08 ** np.arange(45)
-    gaps_m = np.sort(belief.gap_m[reach.feasible])
-    uncovered = len(gaps_m) - np.searchsorted(gaps_m, COVERED * spacings_m, side="right")
-    stops = uncovered * (cell_m / spacings_m) ** 2
-    needed_s = stops * (situation.stop_s + spacings_m / situation.speed_m_s)
-    # The margin is for the way home, and for ground that gets covered twice.
-    too_close = np.count_nonzero(needed_s[:-1] > 0.8 * situation.usable_s)
-    return float(spacings_m[too_close])
-
-
-def _share_around(grid: Cells, flags: Flags, width_m: float) -> Floats:
-    """The flagged share of a square around each cell."""
-    size = 2 * round(width_m / grid.cell_m / 2 - 0.01) + 1
-    return grid.sample(ndimage.uniform_filter(grid.raster(flags), size, mode="constant"))
-
-
-def _patches(grid: Cells, layers: list[Floats | Flags], cells: Indices) -> NDArray[np.float32]:
-    half = _PATCH // 2
-    image = np.zeros((len(layers), grid.shape[0] + 2 * half, grid.shape[1] + 2 * half), np.float32)
-    image[:, half:-half, half:-half] = [grid.raster(layer) for layer in layers]
-    rows = grid.rows[cells, None, None] + np.arange(_PATCH)[:, None]
-    columns = grid.columns[cells, None, None] + np.arange(_PATCH)
-    return image[:, rows, columns].swapaxes(0, 1)
+    area_m2 = np.count_nonzero(reach.feasible) * cell_m**2
+    made = sum(sampling.representative for sampling in belief.samples.values())
+    made *= np.count_nonzero(reach.feasible) / len(belief.cells)
+    spacing_m = 100.0
+    for _ in range(2):
+        spacing_m = 1.1 * math.sqrt(
+            area_m2 / (made + reach.budget / (1 + spacing_m / reach.stride_m))
+        )
+    return max(spacing_m, 1.4 * cell_m)

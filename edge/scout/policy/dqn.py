@@ -8,6 +8,7 @@ from pathlib import Path
 import onnxruntime
 
 from edge.scout.policy.candidates import propose
+from edge.scout.policy.features import describe
 from edge.scout.policy.situation import Policy, Reach, Situation
 from edge.survey.belief import BeliefMap
 
@@ -19,16 +20,17 @@ class DqnPolicy(Policy):
 
     name = "dqn"
 
-    def __init__(self, path: Path = SHIPPED) -> None:
+    def __init__(self, path: Path = SHIPPED, focus_weight: float = 1.0) -> None:
         graph = path.read_bytes()
         self.path = path
         self.content_hash = hashlib.sha256(graph).hexdigest()[:12]
+        self._focus_weight = focus_weight
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def _pick(self, belief: BeliefMap, situation: Situation, reach: Reach) -> int:
         candidates = propose(belief, situation, reach)
-        batch = {name: value[None] for name, value in candidates.inputs.items()}
-        (values,) = self._session.run(None, batch)
+        inputs = describe(belief, situation, reach, candidates, self._focus_weight)
+        (values,) = self._session.run(None, {name: part[None] for name, part in inputs.items()})
         return int(candidates.cells[values.argmax()])
