@@ -27,11 +27,12 @@ def field_map(
 
     from edge.reports.severity_map import map_figure, map_geojson
     from edge.store import Store
-    from edge.survey.visits import latest_visit
+    from edge.survey.visits import before_visit, latest_visit
 
     with Store(read_settings(config, state).state_dir) as store:
         field = store.fields.get(name)
-        visit = latest_visit(store.field_observations(field.name))
+        history = list(store.field_observations(field.name))
+    visit = latest_visit(history)
     if not visit:
         raise UserError(
             f"Field '{field.name}' has no frames yet. Survey it, or run 'cropscout analyze' "
@@ -41,7 +42,8 @@ def field_map(
         if kind == ".png":
             map_figure(field, visit).savefig(out)
         else:
-            out.write_text(json.dumps(map_geojson(field, visit), allow_nan=False))
+            cells = map_geojson(field, visit, before_visit(history, visit))
+            out.write_text(json.dumps(cells, allow_nan=False))
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
 

@@ -27,7 +27,14 @@ fields.command("map")(field_map.field_map)
 app.add_typer(fields, name="field")
 
 surveys = typer.Typer(help="Fly a survey.", no_args_is_help=True, rich_markup_mode=None)
-for command in (survey.start, survey.pause, survey.resume, survey.stop, survey.status):
+for command in (
+    survey.start,
+    survey.pause,
+    survey.resume,
+    survey.stop,
+    survey.status,
+    survey.listen,
+):
     surveys.command()(command)
 app.add_typer(surveys, name="survey")
 

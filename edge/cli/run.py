@@ -14,13 +14,19 @@ def run(config: Config = None, state: State = None, as_json: Json = False) -> No
 
     Example: cropscout run --config configs/station.example.yaml
     """
-    stopping = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_on_signals()
     settings = read_settings(config, state)
-    logging.getLogger("edge").setLevel(logging.INFO)
 
     from edge.station.daemon import run_station
 
     if not run_station(settings, stopping):
         raise typer.Exit(1)
+
+
+def stop_on_signals() -> threading.Event:
+    """For a command that logs what it does until it is told to stop."""
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    logging.getLogger("edge").setLevel(logging.INFO)
+    return stopping

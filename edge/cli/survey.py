@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from edge.cli.common import Config, Json, State, read_settings, show
+from edge.cli.run import stop_on_signals
 from edge.errors import UserError
 
 HighestGround = Annotated[
@@ -72,6 +73,27 @@ def status(config: Config = None, state: State = None, as_json: Json = False) ->
     Example: cropscout survey status --json
     """
     _ask("status", config, state, as_json)
+
+
+def listen(
+    field: Annotated[str, typer.Option("--field", metavar="NAME", help="The field it flies over.")],
+    highest_ground_m: HighestGround = None,
+    config: Config = None,
+    state: State = None,
+    as_json: Json = False,
+) -> None:
+    """Add another aircraft's photos to the map until Ctrl-C, and command nothing.
+
+    Example: cropscout survey listen --field north --config second-aircraft.yaml
+    """
+    stopping = stop_on_signals()
+    settings = read_settings(config, state)
+
+    from edge.station.listener import listen as listen_to
+
+    counts = listen_to(settings, field, _checked(highest_ground_m), stopping)
+    totals = {key: counts[key] for key in ("frames", "diseased", "cannot_tell", "dropped")}
+    show(totals, "Recorded {frames} frames, {diseased} diseased.".format(**totals), as_json)
 
 
 def _checked(highest_ground_m: float | None) -> float | None:

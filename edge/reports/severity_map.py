@@ -15,12 +15,18 @@ from edge.geo.local import LocalFrame
 from edge.records import Field, Observation
 from edge.reports import drawing
 from edge.survey.belief import BeliefMap
+from edge.survey.visits import Memory
 
 
-def map_geojson(field: Field, visit: Sequence[Observation]) -> dict[str, Any]:
+def map_geojson(
+    field: Field, visit: Sequence[Observation], earlier: Sequence[Memory] = ()
+) -> dict[str, Any]:
     """A polygon for each cell. Properties are flat, as GIS programs expect."""
-    belief = BeliefMap.of(field, visit)
-    columns: dict[str, list[Any]] = {}
+    belief = BeliefMap.of(field, visit, earlier)
+    samples = (belief.samples.get(cell) for cell in range(len(belief.cells)))
+    columns: dict[str, list[Any]] = {
+        "representative": [sampling.representative if sampling else None for sampling in samples]
+    }
     for disease in (None, *belief.diseases):
         prefix = f"{disease}_" if disease else ""
         seen = belief.seen(disease)

@@ -14,7 +14,7 @@ import cv2
 from edge.clock import station_s
 from edge.frames.sources import CaptureError, FrameSource
 from edge.geo.terrain import Dem, Surface
-from edge.records import CameraPose, Exposure, Field, Frame, LatLon, Observation
+from edge.records import CameraPose, Exposure, Field, Frame, Observation
 from edge.scout.events import Aim, PhotoDone, Shoot
 from edge.scout.planner import stop_height_m
 from edge.settings.station import Settings
@@ -34,7 +34,7 @@ _RATE_WINDOW_S = 60.0
 class Task:
     """The survey that frames now belong to."""
 
-    survey_id: int
+    survey_id: int | None
     field: Field
     dem: Dem | None
     highest_ground_m: float | None

@@ -52,7 +52,8 @@ class Station:
         self._camera = CameraWork(self._loop, store, settings, self._on_recorded)
         self._surveys = Surveys(settings, store, self._loop, self._watch, self._camera)
         self._waypoints = 0
-        self._unsummarised: tuple[int, str] | None = None
+        self._surveyed: str | None = None
+        self._summarised_frame = 0
         self._reported: tuple[Any, ...] = ()
         self._status_due_s = 0.0
 
@@ -149,7 +150,7 @@ class Station:
     def _on_recorded(self) -> None:
         self._publisher.wake()
         if task := self._camera.task:
-            self._unsummarised = task.survey_id, task.field.name
+            self._surveyed = task.field.name
 
     def _publish_drone(self, topic: Any, **payload: Any) -> None:
         if autopilot := self._loop.link.autopilot:
@@ -159,6 +160,7 @@ class Station:
         time.sleep(_REPORT_S)
         self._flight_log.flush()
         self._surveys.tidy()
+        self._surveys.pass_on_news()
         aircraft = self._loop.aircraft
         if aircraft.position and aircraft.position_age_s <= LOST_S:
             self._publish_drone("position", **aircraft.position._asdict())
@@ -170,10 +172,14 @@ class Station:
                 self._publisher.publish_status(self.status())
 
     def _publish_summary(self) -> None:
-        unsummarised, self._unsummarised = self._unsummarised, None
-        if unsummarised:
-            survey_id, name = unsummarised
-            observations = list(self._store.survey_observations(survey_id))
+        survey = self._surveys.open
+        name = survey.field if survey else self._surveyed
+        if name and (last := self._store.surveys.last_frame(name)) not in (
+            0,
+            self._summarised_frame,
+        ):
+            self._summarised_frame = last
+            observations = list(self._store.field_observations(name))
             summary = field_summary(self._store.fields.get(name), observations)
             self._publisher.publish_summary(name, summary)
 

@@ -12,7 +12,7 @@ def check_resolution(lens: Lens | None, height_m: float, diagnoser: Diagnoser) -
             "The camera's lens is unknown. Check that the camera is on, or describe its lens "
             "under geotag.lens in the settings."
         )
-    gsd_mm = 1000 * height_m / min(lens.fx_px, lens.fy_px)
+    gsd_mm = gsd_from(lens, height_m)
     resolved = diagnoser.resolves(gsd_mm)
     needs = [
         f"{name} needs a lens of {_equivalent_mm(lens, height_m, limits.coarsest_gsd_mm):.0f} mm"
@@ -28,6 +28,10 @@ def check_resolution(lens: Lens | None, height_m: float, diagnoser: Diagnoser) -
     if not resolved:
         raise UserError(f"{text} Fit a longer lens or zoom in.")
     return text
+
+
+def gsd_from(lens: Lens, height_m: float) -> float:
+    return 1000 * height_m / min(lens.fx_px, lens.fy_px)
 
 
 def _equivalent_mm(lens: Lens, height_m: float, gsd_mm: float) -> float:

@@ -12,15 +12,16 @@ from edge.errors import UserError
 from edge.frames.sources import open_source
 from edge.geo.local import LocalFrame
 from edge.geo.terrain import Dem
-from edge.records import Crop, Diagnosis, Field, LatLon, Outlook
+from edge.records import Crop, Field, LatLon, Outlook
 from edge.scout.events import Begin, Ended, Halt, Refused
 from edge.scout.planner import stop_height_m
 from edge.scout.preflight import refusals
 from edge.settings.station import Settings
 from edge.station.autopilot_watch import AutopilotWatch
+from edge.station.briefing import Briefing
 from edge.station.camera_work import CameraWork, Task
 from edge.station.flight_loop import FlightLoop
-from edge.station.resolution import check_resolution
+from edge.station.resolution import check_resolution, gsd_from
 from edge.store import Store, StoreError
 from edge.store.surveys import Survey
 from edge.vision.diagnoser import Diagnoser
@@ -55,6 +56,7 @@ class Surveys:
         self._grounded = threading.Event()
         self._grounded.set()
         self._completed = False
+        self._briefing: Briefing | None = None
 
     @property
     def state(self) -> str:
@@ -129,6 +131,13 @@ class Surveys:
                 self._finish()
             self._starting.release()
 
+    def pass_on_news(self) -> None:
+        """Tell the flight what other aircraft have seen."""
+        briefing = self._briefing
+        with contextlib.suppress(StoreError):  # Tried again next time.
+            if briefing and self._loop.phase == "surveying" and (seen := briefing.news()):
+                self._loop.post(seen)
+
     def _finish(self) -> None:
         if self.open:
             self._store.surveys.finish(self.open.id)
@@ -153,16 +162,21 @@ class Surveys:
             source = open_source(self._loop.link, self._settings)
             undo.callback(source.close)
             message = "Listening: no flight command will be sent"
+            resolved: tuple[str, ...] = ()
             if begin:
                 height_m = stop_height_m(self._settings.flight) - min(highest_ground_m or 0, 0)
-                message = check_resolution(source.lens(), height_m, diagnoser)
+                message = check_resolution(lens := source.lens(), height_m, diagnoser)
+                assert lens
+                resolved = diagnoser.resolves(gsd_from(lens, height_m))
             survey = self._save(field, {**options, "listen_only": listen_only}, undo)
             undo.callback(setattr, self._camera, "task", None)
             self._camera.task = Task(
                 survey.id, field, dem, highest_ground_m, diagnoser, source, listen_only
             )
-            self._grant(begin and replace(begin, stops=self._stops(survey)), message)
-            self.open = survey
+            simulated = self._settings.simulated or self._loop.aircraft.simulated
+            self._briefing, briefing = None, Briefing(self._store, survey, resolved, simulated)
+            self._grant(begin and briefing.complete(begin), message)
+            self.open, self._briefing = survey, briefing
             undo.pop_all()
         log.info("Survey of %r: %s", field.name, message)
 
@@ -203,19 +217,6 @@ class Surveys:
                     self._grounded.set()
                     self.message = effect.reasons[0]
                     raise _refusal(list(effect.reasons))
-
-    def _stops(self, survey: Survey) -> tuple[tuple[LatLon, Diagnosis], ...]:
-        visited = [
-            (LatLon(stop.lat, stop.lon), Diagnosis("cannot_tell"))
-            for stop in self._store.surveys.stops(survey.id)
-            if stop.verdict != "unreadable"
-        ]
-        seen = [
-            (observation.centre, observation.diagnosis)
-            for observation in self._store.survey_observations(survey.id)
-            if observation.centre and observation.diagnosis.verdict in ("diseased", "clear")
-        ]
-        return (*visited, *seen)
 
     def _launch_moved(self, launch: list[float] | None) -> bool:
         """The highest ground was given from the old launch point, so it no longer holds."""

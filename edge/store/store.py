@@ -99,6 +99,12 @@ class Store:
     def survey_observations(self, survey_id: int) -> Iterator[Observation]:
         return self._observations("survey_id", survey_id)
 
+    def frames_after(
+        self, field: str, number: int
+    ) -> Iterator[tuple[int, int | None, Observation]]:
+        """A field's frames after one of them, each with its number and its survey's."""
+        return self._frames("field", field, number)
+
     def hotspots(self, field: str | None) -> list[Hotspot]:
         """Those that have not joined another, of every season, oldest first."""
         rows = self._database.rows(
@@ -126,15 +132,20 @@ class Store:
             return None
 
     def _observations(self, column: str, value: object) -> Iterator[Observation]:
+        return (observation for _, _, observation in self._frames(column, value, 0))
+
+    def _frames(
+        self, column: str, value: object, last_id: int
+    ) -> Iterator[tuple[int, int | None, Observation]]:
         """Read in pages, so that a season needs little memory and holds no lock."""
-        last_id = 0
         while rows := self._database.rows(
-            f"SELECT id, observation FROM frames WHERE {column} IS ? AND id > ? "
+            f"SELECT id, survey_id, observation FROM frames WHERE {column} IS ? AND id > ? "
             f"ORDER BY id LIMIT {_PAGE_ROWS}",
             [value, last_id],
         ):
             last_id = rows[-1][0]
-            yield from (_OBSERVATION.validate_json(text) for _, text in rows)
+            for number, survey_id, text in rows:
+                yield number, survey_id, _OBSERVATION.validate_json(text)
 
 
 def _as_json(observation: Observation) -> str:

@@ -57,7 +57,9 @@ def incidence(belief: BeliefMap, disease: str | None = None) -> Incidence | None
     share, count = weights @ found, 1 / np.square(np.bincount(blocks, weights)).sum()
 
     # Jeffreys' interval, for as many equal stops as these are worth.
-    low, high = betaincinv(count * share + 0.5, max(count * (1 - share), 0) + 0.5, [_TAIL, 1 - _TAIL])
+    low, high = betaincinv(
+        count * share + 0.5, max(count * (1 - share), 0) + 0.5, [_TAIL, 1 - _TAIL]
+    )
     low, high = min(low, share) * sampled, max(high, share) * sampled + 1 - sampled
     # No estimate may contradict the cells that were seen.
     low, share, high = np.clip([low, share, high], found.mean(), 1 - (seen & ~found).mean())

@@ -63,7 +63,9 @@ def _revisit(belief: BeliefMap) -> dict[str, int] | None:
     if not (earlier := belief.prior.remembered()):
         return None
     seen, found = belief.seen(), belief.found()
-    changes = Counter((then, bool(found[cell])) for cell, (then, _) in earlier.items() if seen[cell])
+    changes = Counter(
+        (then, bool(found[cell])) for cell, (then, _) in earlier.items() if seen[cell]
+    )
     return {
         "repeated": changes.total(),
         "new": int(seen.sum()) - changes.total(),

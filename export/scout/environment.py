@@ -16,8 +16,8 @@ from export.scout.flight import Flight
 from export.scout.scenarios import CLUSTERED, random_scenario
 from export.scout.site import Site
 
-FOCUS_WEIGHTS = (0.7, 1.7)
-_SAME_SITE_SHARE = 0.8  # Laying a site out takes as long as twenty stops.
+FOCUS_WEIGHTS = (0.8, 1.8)
+_SAME_SITE_SHARE = 0.85  # Laying a site out takes as long as twenty stops.
 _NEXT_BATTERY_SHARE = 0.1
 # The policy is never told which kind of field it is over.
 _COVERAGE_WORTH = 0.15
@@ -73,13 +73,15 @@ class ScoutEnv(gymnasium.Env[Inputs, np.int64]):
         return self._inputs, reward, over, False, {"truth": self._truth(), "shown": shown}
 
     def _set_worths(self) -> None:
-        """The score's slope: a good flight earns about 1 for its cells and 1 for its foci."""
+        """The score's slope: over 40 ha a good flight earns about 1 for cells and 1 for foci."""
         flight, count = self.flight, len(self.flight.diseased)
         foci = len(np.unique(flight.focus[flight.focus > 0]))
-        cell_worth = max(count / 300, 1.1) / max(int(flight.diseased.sum()), count / 25, 5)
+        # In proportion to the field's area, so that a find is worth about the same in any. The
+        # floors keep a nearly clean field from outweighing all others.
+        cell_worth = count / 300 / max(int(flight.diseased.sum()), count / 16)
         if flight.scenario.epidemic not in CLUSTERED:
             cell_worth *= _UNCLUSTERED_CELL_WORTH
-        focus_worth = max(count / 550, 1) / max(foci, count / 700, 1)
+        focus_worth = count / 550 / max(foci, count / 500)
         self._worths = np.array(
             [flight.show_chance, cell_worth * flight.diseased, focus_worth * (flight.focus > 0)],
             np.float32,

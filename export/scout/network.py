@@ -28,7 +28,7 @@ class Forecast(NamedTuple):
 
 
 class QNetwork(nn.Module):
-    """Duelling: the flight's value, plus each candidate's advantage, by shared weights.
+    """Duelling: the flight's value, plus an advantage for each of any number of candidates.
 
     Q is put together from parts, because the luck of one photo swamps the difference between two
     stops. The stop's reward and its chance of showing disease are learnt from the truth about
@@ -41,13 +41,15 @@ class QNetwork(nn.Module):
         flight = INPUT_SHAPES["flight"][0]
         self.surroundings = nn.Conv2d(channels, filters, size)
         self.stop = nn.Linear(filters + INPUT_SHAPES["stops"][1], width)
-        self.flight = nn.Sequential(nn.Linear(flight, width), nn.SiLU(), nn.Linear(width, width))
-        self.context = nn.Sequential(nn.Linear(2 * width, 2 * width), nn.SiLU())
-        self.value = nn.Sequential(nn.Linear(2 * width, width), nn.SiLU(), nn.Linear(width, 2))
-        self.advice = nn.Linear(2 * width, width)
+        self.flight = nn.Sequential(
+            nn.Linear(flight, 2 * width), nn.SiLU(), nn.Linear(2 * width, 2 * width), nn.SiLU()
+        )
+        self.value = nn.Linear(2 * width, 2)
+        self.advice = nn.Linear(2 * width, 2 * width)
         self.compare = nn.Linear(width, width)
         self.heads = nn.Linear(width, 5)
-        nn.init.zeros_(self.heads.weight)
+        for last in (self.heads, self.value):
+            nn.init.zeros_(last.weight)
 
     def forward(self, patches: Tensor, stops: Tensor, flight: Tensor, mask: Tensor) -> Forecast:
         conv = self.surroundings
@@ -56,18 +58,16 @@ class QNetwork(nn.Module):
             around = nn.functional.linear(patches.flatten(2), conv.weight.flatten(1), conv.bias)
         else:
             around = conv(patches.flatten(0, 1)).reshape(*mask.shape, -1)
-        whole = self.flight(flight)
-        each = (self.stop(torch.cat([around.relu(), stops], 2)) + whole[:, None]).relu_()
-        weights = mask / mask.sum(1, keepdim=True)
-        context = self.context(torch.cat([(each * weights[..., None]).sum(1), whole], 1))
-        heads = self.heads((self.compare(each) + self.advice(context)[:, None]).relu_())
+        context = self.flight(flight)
+        first, second = self.advice(context)[:, None].chunk(2, dim=2)
+        each = (self.stop(torch.cat([around.relu(), stops], 2)) + first).relu()
+        heads = self.heads((self.compare(each) + second).relu())
         shows, as_cell, as_focus, advantage, if_shown = heads.unbind(2)
 
         # The offsets and scales start each part near its usual size.
         value, price = self.value(context).split(1, 1)
-        value = (1.5 + value) * flight[:, BUDGET, None]
-        advantage = 0.05 * (advantage - (advantage * weights).sum(1, keepdim=True))
-        later = value + advantage - 0.06 * price.exp() * (stops[..., COST] - 0.4)
+        value = (1.7 + value) * flight[:, BUDGET, None]
+        later = value + 0.05 * advantage - 0.06 * price.exp() * (stops[..., COST] - 0.4)
         shows = shows + 3 * stops[..., CHANCE]
         as_cell, as_focus = as_cell + shows.detach().sigmoid().log() - 3, as_focus - 4
         if_shown = 0.15 * if_shown

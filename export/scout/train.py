@@ -15,7 +15,6 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, poisson_nll_loss
 
 from edge.scout.policy.baselines import GreedyPolicy
-from edge.scout.policy.candidates import CANDIDATES
 from edge.scout.policy.features import FOCUS_WEIGHT, INPUT_SHAPES
 from export.scout.environment import ScoutEnv
 from export.scout.network import Forecast, QNetwork, export_onnx
@@ -26,19 +25,22 @@ class Recipe:
     steps: int
     """Stops flown, over all environments."""
     seed: int
-    environments: int = 24
+    environments: int = 20
     """Each takes one step for every update."""
-    replay_size: int = 150_000
-    stretches: int = 16
+    replay_size: int = 200_000
+    best_kept: int = 5
+    others_kept: int = 2
+    """The replay keeps only these candidates of a step, which makes learning three times faster."""
+    stretches: int = 40
     """A batch is this many stretches of consecutive stops."""
-    stretch: int = 7
+    stretch: int = 5
     trace: float = 0.85
     """Lambda. Rewards are not discounted: the battery is the only limit."""
     learning_rate: float = 2e-3
     """At the start. It falls linearly to nothing."""
     target_rate: float = 0.02
-    td_weight: float = 10.0
-    demonstrated_share: float = 0.03
+    td_weight: float = 15.0
+    demonstrated_share: float = 0.02
     """The greedy planner flies this much at the start."""
     first_epsilon: float = 0.5
     last_epsilon: float = 0.12
@@ -64,7 +66,7 @@ def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None
     random = np.random.default_rng(recipe.seed)
     online = QNetwork()
     target = copy.deepcopy(online).requires_grad_(False)
-    optimiser = torch.optim.AdamW(online.parameters(), weight_decay=0.02, fused=True)
+    optimiser = torch.optim.AdamW(online.parameters(), weight_decay=0.05, fused=True)
 
     count = recipe.environments
     environments = [ScoutEnv() for _ in range(count)]
@@ -73,16 +75,13 @@ def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None
 
     # The replay is a ring. The step after slot i, in the same environment, is slot i + count.
     size = min(recipe.replay_size, recipe.steps) // count * count
-    states = [
-        torch.zeros(size, *shape, dtype=torch.float16 if name == "patches" else torch.float32)
+    kept = recipe.best_kept + recipe.others_kept
+    states = {
+        name: np.zeros((size, *(shape if name == "flight" else (kept, *shape[1:]))), np.float32)
         for name, shape in INPUT_SHAPES.items()
-    ]
-    truths = np.zeros((size, 3, CANDIDATES), np.float32)
-    actions = np.zeros(size, np.int64)
+    }
+    truths = np.zeros((size, kept, 3), np.float32)
     other_rewards, shown, goes_on = np.zeros((3, size), np.float32)
-
-    def recall(slots: np.typing.NDArray[np.int64]) -> list[Tensor]:
-        return [part.index_select(0, torch.from_numpy(slots)).float() for part in states]
 
     running = np.zeros(count)
     returns: deque[float] = deque(maxlen=1000)
@@ -97,22 +96,28 @@ def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None
 
         # Act.
         slots = np.arange(count) + round_ * count % size
-        for part, name in zip(states, INPUT_SHAPES, strict=True):
-            stacked = np.stack([seen[name] for seen in observations])
-            part[slots[0] : slots[-1] + 1] = torch.from_numpy(stacked)
+        seen = {name: np.stack([each[name] for each in observations]) for name in INPUT_SHAPES}
         with torch.no_grad():
-            values = online(*recall(slots)).q.numpy()
-        exploring = random.random((count, 1)) < epsilon
-        values += exploring * random.gumbel(0, recipe.exploring_noise, values.shape)
-        actions[slots] = values.argmax(1)
+            values = online(*map(torch.from_numpy, seen.values())).q.numpy()
+        exploring = random.random(count) < epsilon
+        noise = exploring[:, None] * random.gumbel(0, recipe.exploring_noise, values.shape)
+        actions = (values + noise).argmax(1)
+        if done < recipe.demonstrated_share:
+            actions = np.where(exploring, actions, [_greedy_action(env) for env in environments])
+
+        # Remember the candidate taken, then its closest rivals and a few others.
+        rows = np.arange(count)[:, None]
+        values[rows[:, 0], actions] = np.inf
+        ranked = np.argsort(-values)
+        others = random.permuted(ranked[:, recipe.best_kept :], axis=1)[:, : recipe.others_kept]
+        shortlist = np.hstack([ranked[:, : recipe.best_kept], others])
+        for name, part in seen.items():
+            states[name][slots] = part if name == "flight" else part[rows, shortlist]
+        truths[slots] = np.stack([info["truth"].T for info in infos])[rows, shortlist]
         for index, (env, slot) in enumerate(zip(environments, slots.tolist(), strict=True)):
-            if done < recipe.demonstrated_share and not exploring[index]:
-                rates = GreedyPolicy().gain(env.flight.belief) / env.reach.cost
-                actions[slot] = rates[env.candidates.cells].argmax()
-            truths[slot] = infos[index]["truth"]
-            _, as_cell, as_focus = truths[slot, :, actions[slot]]
-            finds = as_cell + observations[index]["flight"][FOCUS_WEIGHT] * as_focus
-            observations[index], reward, over, _, infos[index] = env.step(actions[slot])
+            _, as_cell, as_focus = truths[slot, 0]
+            finds = as_cell + seen["flight"][index, FOCUS_WEIGHT] * as_focus
+            observations[index], reward, over, _, infos[index] = env.step(actions[index])
             other_rewards[slot], shown[slot] = reward - finds, infos[index]["shown"]
             goes_on[slot] = not over
             running[index] += reward
@@ -129,16 +134,16 @@ def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None
         drawn = random.integers(oldest, newest, recipe.stretches)
         path = (drawn + count * np.arange(recipe.stretch + 1)[:, None]) % size
         flat = path.ravel()
-        batch = recall(flat)
-        taken, result = torch.from_numpy(actions[flat, None]), torch.from_numpy(shown[flat])
+        batch = [torch.from_numpy(part[flat]) for part in states.values()]
+        result = torch.from_numpy(shown[flat])
         forecast, steady = online(*batch), target(*batch)
         best = steady.q.gather(1, forecast.q.argmax(1, keepdim=True)).numpy().reshape(path.shape)
-        expected = _later(steady, taken, result).numpy().reshape(path.shape)
+        expected = _later(steady, result).numpy().reshape(path.shape)
         goals = expected.copy()
         for step in reversed(range(recipe.stretch)):
             onward = best[step + 1] + recipe.trace * (goals[step + 1] - expected[step + 1])
             goals[step] = other_rewards[path[step]] + goes_on[path[step]] * onward
-        errors = _later(forecast, taken, result).reshape(path.shape) - torch.from_numpy(goals)
+        errors = _later(forecast, result).reshape(path.shape) - torch.from_numpy(goals)
         td_loss = errors[:-1].square().mean()
         loss = recipe.td_weight * td_loss + _truth_loss(forecast, truths[flat], batch[-1])
         optimiser.param_groups[0]["lr"] = recipe.learning_rate * (1 - done)
@@ -161,14 +166,19 @@ def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None
     _plot(history, out / "training.png")
 
 
-def _later(forecast: Forecast, taken: Tensor, shown: Tensor) -> Tensor:
-    if_clear = forecast.later_if_clear.gather(1, taken)[:, 0]
-    return if_clear + shown * forecast.later_gain_if_shown.gather(1, taken)[:, 0]
+def _greedy_action(env: ScoutEnv) -> int:
+    rates = GreedyPolicy().gain(env.flight.belief) / env.reach.cost
+    return int(rates[env.candidates.cells].argmax())
+
+
+def _later(forecast: Forecast, shown: Tensor) -> Tensor:
+    """Of the candidate taken."""
+    return forecast.later_if_clear[:, 0] + shown * forecast.later_gain_if_shown[:, 0]
 
 
 def _truth_loss(forecast: Forecast, truth: np.typing.NDArray[np.float32], mask: Tensor) -> Tensor:
     """Each part is least at the mean, however rare a reward is."""
-    shows, as_cell, as_focus = torch.from_numpy(truth).unbind(1)
+    shows, as_cell, as_focus = torch.from_numpy(truth).unbind(2)
     losses = (
         binary_cross_entropy_with_logits(forecast.shows_logit, shows, reduction="none")
         + 3 * poisson_nll_loss(forecast.log_as_cell, as_cell, reduction="none")

@@ -54,7 +54,7 @@ class TrueMap:
         return 0 < self.share <= MOST_SCORED_SHARE
 
     def flights(self, count: int, stream: int) -> Iterator[Flight]:
-        """Each has its own launch point and classifier errors, and stops for a tenth of the units."""
+        """Each stops at a tenth of the units, with its own launch point and classifier errors."""
         height, width = self.assessed.shape
         # Just short of whole cells, so that rounding adds no row.
         boundary = shapely.box(0, 0, width * CELL_M - 0.1, height * CELL_M - 0.1)
@@ -133,7 +133,9 @@ def _rows(file: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 if columns.keys() >= {"x", "y", "i"}:
                     for row in reader:
                         if "".join(row).strip():
-                            cells = {k: row[at].strip() for k, at in columns.items() if at < len(row)}
+                            cells = {
+                                k: row[at].strip() for k, at in columns.items() if at < len(row)
+                            }
                             yield reader.line_num, cells
                     return
     except (OSError, UnicodeError, csv.Error) as error:

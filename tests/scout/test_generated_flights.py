@@ -90,6 +90,9 @@ class HostilePolicy:
             return self.rng.choice(allowed)
         return self.rng.choice([None, -1, count, self.rng.randrange(count)])
 
+    def sampling(self, belief, cell):
+        return belief.sampling_at(cell)
+
 
 def corrupt(rng, trip):
     """What a faulty planner might ask for."""

@@ -1,5 +1,6 @@
 """The daemon as a process, against the simulator and Mosquitto."""
 
+import json
 import math
 import signal
 import socket
@@ -18,6 +19,8 @@ from edge.link.mavlink import mav
 from edge.ports import free_port
 from edge.records import Position
 from edge.settings.station import Settings
+from edge.sim.options import SimOptions
+from edge.sim.simulator import Simulator
 from edge.station import daemon
 from edge.store import Store
 from tests.support.commands import cropscout, json_lines
@@ -353,3 +356,32 @@ def test_distance_triggering_left_over_from_a_mission_spoils_no_stop(state, brok
         names = [seen.file for seen in store.field_observations(flight.sim.field.record.name)]
     heights_m = [s.view.height_m for s in flight.sim.shots if Path(s.path).name in names]
     assert heights_m == pytest.approx([5.5] * 3, abs=0.5)
+
+
+def test_a_second_aircraft_feeds_the_map_while_the_first_is_commanded(state, broker, tmp_path):
+    port = free_port(socket.SOCK_DGRAM)
+    (tmp_path / "second.yaml").write_text(f"link: {{address: 'udpin:127.0.0.1:{port}'}}")
+    second = Simulator(SimOptions(f"udpout:127.0.0.1:{port}", pilot="mission", speedup=3))
+    name = second.field.record.name
+    words = ("survey", "listen", "--field", name, "--config", tmp_path / "second.yaml", "--json")
+
+    def theirs(frame):
+        return frame.sampling is None and frame.diagnosis.verdict != "cannot_tell"
+
+    with Subscriber(broker.port) as seen, live(state, broker) as flight, Store(state) as store:
+        command = [sys.executable, "-m", "edge", *words, "--state", state]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as listener:
+            try:
+                flight.start()
+                with second:
+                    wait_until(lambda: sum(map(theirs, store.field_observations(name))) >= 2)
+            finally:
+                listener.terminate()
+            assert json.loads(listener.communicate()[0])["frames"] >= 2
+        flight.station.wait_for(lambda status: status["frames"])
+        own = flight.station.ask("pause")["frames"]
+        wait_until(lambda: seen.json(f"fields/{name}/summary")[-1]["frames"] >= own + 2)
+        assert next(store.survey_observations(store.surveys.current().id)).sampling
+    assert {h.command for h in second.commands if h.sender.component == 191} <= READ_ONLY
+    assert {totals["reproduced"] for totals in replayed(state)} == {True, None}
+    assert any(b'["Seen"' in tlog.read_bytes() for tlog in state.glob("tlogs/*"))

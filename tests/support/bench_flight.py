@@ -52,7 +52,7 @@ class BenchFlight:
         self.diagnosis, self.retake = Diagnosis("clear", assessed=("common_rust",)), False
         self.report()
 
-    def begin(self, field=None, setup=None, highest_ground_m=0.0, stops=(), **settings):
+    def begin(self, field=None, setup=None, highest_ground_m=0.0, stops=(), known=(), **settings):
         begin = Begin(
             1,
             field or field_of(SQUARE),
@@ -60,6 +60,7 @@ class BenchFlight:
             setup or Setup(),
             FlightSettings(**{"policy": "grid", **settings}),
             stops,
+            **dict(known),
         )
         refused = [e for e in self.core.handle(self.now_s, begin) if isinstance(e, Refused)]
         return " ".join(refused[0].reasons) if refused else None

@@ -15,7 +15,13 @@ def test_summary_counts_frames_but_shares_are_of_stops():
         frame_at((-90, 0), BLURRED, area_m2=100),
         frame_at((90, 0), diseased(), at=NOON - timedelta(days=7), area_m2=100),
     ]
-    assert field_summary(FIELD, frames) == {
+    summary = field_summary(FIELD, frames)
+    assert summary.pop("incidence")["stops"] == 3
+    by_disease = summary.pop("incidence_by_disease")
+    assert by_disease[BLIGHT]["low"] < by_disease[BLIGHT]["estimate"] < by_disease[BLIGHT]["high"]
+    assert by_disease[RUST] is None
+    assert not summary.pop("more_flying")["adds_little"]
+    assert summary == {
         "field": "north",
         "crop": "maize",
         "observed_at": "2026-07-14T12:00:00+00:00",
@@ -28,7 +34,7 @@ def test_summary_counts_frames_but_shares_are_of_stops():
         "stops_diseased_share": {BLIGHT: 0.3333, RUST: 0.5},
         "verdict": "diseased",
         "assessed": [RUST, BLIGHT],
-        "incidence": None,
+        "revisit": {"repeated": 0, "new": 3, "newly_diseased": 0, "no_longer_seen": 0},
         "risk": None,
         "simulated": False,
     }
@@ -51,3 +57,29 @@ def test_a_simulated_flight_does_not_replace_a_real_visit():
     simulated = frame_at((0, 0), CLEAR, at=NOON + timedelta(days=5), simulated=True)
     assert latest_visit([real, simulated]) == [real]
     assert latest_visit([simulated]) == [simulated]
+
+
+def test_a_revisit_counts_what_changed_at_repeated_stops():
+    then = NOON - timedelta(days=7)
+    pairs = [(CLEAR, diseased()), (CLEAR, diseased()), (diseased(), CLEAR), (CLEAR, CLEAR)]
+    frames = [frame_at((90, 50), CLEAR)]
+    for x_m, (before, after) in zip(range(-90, 90, 40), pairs, strict=False):
+        frames += [frame_at((x_m, 10), before, at=then), frame_at((x_m + 2, 11), after)]
+    changes = {"repeated": 4, "new": 1, "newly_diseased": 2, "no_longer_seen": 1}
+    assert field_summary(FIELD, frames)["revisit"] == changes
+    assert field_summary(FIELD, frames[:1])["revisit"] is None
+
+
+def test_more_flying_adds_little_once_the_field_is_covered_and_its_foci_traced():
+    def more_flying(frames):
+        return field_summary(FIELD, frames)["more_flying"]
+
+    places = [(x_m, y_m) for x_m in (-70, -10, 50, 90) for y_m in (-30, 30)]
+    covered = [frame_at(xy, CLEAR) for xy in places]
+    assert more_flying(covered) == {"adds_little": True, "unscouted_share": 0, "likely_cells": 0}
+    assert not more_flying(covered[:4])["adds_little"]
+    assert more_flying([frame_at(xy, BLURRED) for xy in places])["unscouted_share"] == 1
+    found = [*covered[1:], frame_at(places[0], diseased())]
+    assert not more_flying(found)["adds_little"]
+    around = [(x_m, y_m) for x_m in (-90, -70, -50) for y_m in (-50, -30, -10)]
+    assert more_flying(found + [frame_at(xy, CLEAR) for xy in around])["adds_little"]

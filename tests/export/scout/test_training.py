@@ -12,7 +12,7 @@ from edge.scout.policy import load_policy
 from edge.vision.backends.builder import build_engine
 from export.cli.scout import scout, scout_eval
 from export.scout.environment import ScoutEnv
-from export.scout.evaluation import VALIDATION, fly_suite, score
+from export.scout.evaluation import MEASURES, VALIDATION, compare, known_mean, score, suite_flights
 from export.scout.network import QNetwork, export_onnx
 
 
@@ -24,9 +24,17 @@ def test_training_repeats_and_its_model_can_be_compared(tmp_path, capsys):
     assert (tmp_path / "first" / "training.png").read_bytes().startswith(b"\x89PNG")
 
     capsys.readouterr()
-    scout_eval("small", fields=2, model=model, as_json=True)
+    scout_eval("small", fields=2, model=model, picture=tmp_path / "paths.png", as_json=True)
+    assert (tmp_path / "paths.png").read_bytes().startswith(b"\x89PNG")
     lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert [line["policy"] for line in lines] == ["dqn", "greedy", "grid", "random"]
+    assert [line["policy"] for line in lines] == [
+        "dqn",
+        "greedy",
+        "grid_then_greedy",
+        "rows",
+        "grid",
+        "random",
+    ]
     for line in lines:
         for name in ("cells", "foci", "map_error"):
             low, high = line["intervals"][name]
@@ -34,19 +42,20 @@ def test_training_repeats_and_its_model_can_be_compared(tmp_path, capsys):
 
 
 def test_an_unknown_suite_lists_the_choices():
-    with pytest.raises(UserError, match="clustered, small"):
+    with pytest.raises(UserError, match="clustered, useful"):
         scout_eval("big")
 
 
 def test_onnx_matches_torch_and_masked_candidates_lose(tmp_path):
     torch.manual_seed(0)
     network = QNetwork()
+    torch.nn.init.normal_(network.heads.weight)
     export_onnx(network, tmp_path / "dqn.onnx")
     inputs = {name: value[None] for name, value in ScoutEnv().reset(seed=1)[0].items()}
     inputs["mask"][0, :3] = 1, 0, 0
     (served,) = onnxruntime.InferenceSession(tmp_path / "dqn.onnx").run(None, inputs)
     trained = network(**{name: torch.from_numpy(value) for name, value in inputs.items()})
-    np.testing.assert_allclose(served, trained.detach(), rtol=1e-5, atol=1e-5)
+    np.testing.assert_allclose(served, trained.q.detach(), rtol=1e-5, atol=1e-5)
     assert served[inputs["mask"] == 0].max() < served[inputs["mask"] == 1].min() - 100
 
 
@@ -59,8 +68,7 @@ def test_the_shipped_graph_is_static_and_builds_in_tensorrt():
 
 
 def test_the_shipped_weights_still_fit_the_belief_map_and_candidates():
-    dqn, greedy = (
-        score(fly_suite(load_policy(name), "clustered", 40, VALIDATION))
-        for name in ("dqn", "greedy")
-    )
-    assert dqn > 0.95 * greedy
+    policies = {name: load_policy(name) for name in ("dqn", "greedy")}
+    flown = compare(suite_flights("clustered", 45, VALIDATION), policies)
+    assert score(flown["dqn"]) > score(flown["greedy"])
+    assert known_mean(flown["dqn"][:, MEASURES.index("incidence_held")]) >= 0.85
