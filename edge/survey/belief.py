@@ -37,6 +37,8 @@ class BeliefMap:
         """How far the nearest cell that showed disease is."""
         self.samples: dict[int, Sampling] = {}
         """For each photographed cell, in the order visited."""
+        self.pioneers: list[int] = []
+        """The cells that were the first photographed in their neighbourhood."""
         self._evidence: dict[str | None, Evidence] = {None: self._unseen(None)}
         self._severity: dict[str, _Mean] = defaultdict(lambda: _Mean(len(self.cells)))
         self._share: dict[str | None, _Mean] = defaultdict(lambda: _Mean(len(self.cells)))
@@ -68,6 +70,8 @@ class BeliefMap:
     ) -> None:
         if cell not in self.samples:
             self.samples[cell] = sampling or self.sampling_at(cell)
+            if self.gap_m[cell] > NEIGHBOURHOOD_M:
+                self.pioneers.append(cell)
             self.gap_m = np.minimum(self.gap_m, self.cells.distances_m(self.centres[cell]))
         if diagnosis.verdict not in JUDGED:
             return

@@ -16,11 +16,11 @@ from export.scout.flight import Flight
 from export.scout.scenarios import CLUSTERED, random_scenario
 from export.scout.site import Site
 
-FOCUS_WEIGHTS = (0.8, 1.8)
+FOCUS_WEIGHTS = (0.6, 1.6)
 _SAME_SITE_SHARE = 0.85  # Laying a site out takes as long as twenty stops.
 _NEXT_BATTERY_SHARE = 0.1
 # The policy is never told which kind of field it is over.
-_COVERAGE_WORTH = 0.15
+_COVERAGE_WORTH = 0.1
 _CLEAN_COVERAGE_WORTH = 1.5
 _UNCLUSTERED_CELL_WORTH = 2.0
 
@@ -61,16 +61,18 @@ class ScoutEnv(gymnasium.Env[Inputs, np.int64]):
 
     def step(self, action: np.int64) -> tuple[Inputs, float, bool, bool, dict[str, Any]]:
         flight, cell = self.flight, int(self.candidates.cells[action])
-        reward, shown = 0.0, False
+        reward, coverage, shown = 0.0, 0.0, False
         if flight.visit(cell):
             _, as_cell, as_focus = self._worths[:, cell].tolist()
             before, self._coverage = self._coverage, self._covered()
-            reward = as_cell + self._focus_weight * as_focus + self._coverage - before
+            coverage = self._coverage - before
+            reward = as_cell + self._focus_weight * as_focus + coverage
             shown = flight.verdicts[cell] == "diseased"
             if as_focus:
                 self._worths[2, flight.focus == flight.focus[cell]] = 0
         over = not self._look()
-        return self._inputs, reward, over, False, {"truth": self._truth(), "shown": shown}
+        info = {"truth": self._truth(), "shown": shown, "coverage": coverage}
+        return self._inputs, reward, over, False, info
 
     def _set_worths(self) -> None:
         """The score's slope: over 40 ha a good flight earns about 1 for cells and 1 for foci."""
@@ -91,9 +93,9 @@ class ScoutEnv(gymnasium.Env[Inputs, np.int64]):
 
     def _covered(self) -> float:
         cells = self.flight.belief.cells
-        spacing_m = cells.cell_m * math.sqrt(len(cells) / 50)
-        gap_m = float(np.minimum(self.flight.belief.gap_m, 1.5 * spacing_m).sum()) / len(cells)
-        return -self._coverage_worth * gap_m / spacing_m
+        radius_m = 0.62 * cells.cell_m * math.sqrt(len(cells) / 50)  # Fifty stops cover it all.
+        covered = np.count_nonzero(self.flight.belief.gap_m <= radius_m)
+        return self._coverage_worth * covered / max(len(cells), 1000)
 
     def _look(self) -> bool:
         """Whether any stop is left to make."""

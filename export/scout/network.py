@@ -12,19 +12,29 @@ from torch import Tensor, nn
 
 from edge.scout.policy.features import BUDGET, CHANCE, COST, FOCUS_WEIGHT, INPUT_SHAPES
 
+TEMPERATURE = 0.015
+"""An exploring step takes a candidate that is worse by this much e times less often."""
 _MASKED = 1000.0
 
 
 class Forecast(NamedTuple):
-    """One value for each candidate."""
+    """Each part has one value for each candidate."""
 
-    q: Tensor
+    advantage: Tensor
+    """Up to a constant for the whole set."""
+    value: Tensor
+    """The flight's, as it looks from this candidate."""
     shows_logit: Tensor
-    log_as_cell: Tensor
-    log_as_focus: Tensor
-    later_if_clear: Tensor
-    """The return after this stop's own finds."""
-    later_gain_if_shown: Tensor
+    log_rewards: Tensor
+    """Along a last axis: as a diseased cell, as a new focus, and as new ground."""
+    gain_if_shown: Tensor
+
+    def q(self, chances: Tensor) -> Tensor:
+        """Advantages are centred on the chances with which the candidates would be taken.
+
+        An error in the flight's value then cannot leak into the choice between them.
+        """
+        return self.advantage + (chances * (self.value - self.advantage)).sum(1, keepdim=True)
 
 
 class QNetwork(nn.Module):
@@ -47,7 +57,7 @@ class QNetwork(nn.Module):
         self.value = nn.Linear(2 * width, 2)
         self.advice = nn.Linear(2 * width, 2 * width)
         self.compare = nn.Linear(width, width)
-        self.heads = nn.Linear(width, 5)
+        self.heads = nn.Linear(width, 7)
         for last in (self.heads, self.value):
             nn.init.zeros_(last.weight)
 
@@ -62,18 +72,20 @@ class QNetwork(nn.Module):
         first, second = self.advice(context)[:, None].chunk(2, dim=2)
         each = (self.stop(torch.cat([around.relu(), stops], 2)) + first).relu()
         heads = self.heads((self.compare(each) + second).relu())
-        shows, as_cell, as_focus, advantage, if_shown = heads.unbind(2)
+        shows, as_cell, as_focus, as_ground, rest, if_shown, local = heads.unbind(2)
 
         # The offsets and scales start each part near its usual size.
         value, price = self.value(context).split(1, 1)
-        value = (1.7 + value) * flight[:, BUDGET, None]
-        later = value + 0.05 * advantage - 0.06 * price.exp() * (stops[..., COST] - 0.4)
+        value = (1.7 + value) * flight[:, BUDGET, None] + 0.2 * local
         shows = shows + 3 * stops[..., CHANCE]
-        as_cell, as_focus = as_cell + shows.detach().sigmoid().log() - 3, as_focus - 4
-        if_shown = 0.15 * if_shown
-        now = as_cell.exp() + flight[:, FOCUS_WEIGHT, None] * as_focus.exp()
-        q = now + later + shows.sigmoid() * if_shown + _MASKED * (mask - 1)
-        return Forecast(q, shows, as_cell, as_focus, later, if_shown)
+        chance = shows.detach().sigmoid()
+        log_rewards = torch.stack([as_cell + chance.log() - 3, as_focus - 4, as_ground - 5.5], 2)
+        # Temporal differences are too noisy to have a say in the rewards.
+        cell, focus, ground = log_rewards.detach().exp().unbind(2)
+        now = cell + flight[:, FOCUS_WEIGHT, None] * focus + ground
+        if_shown = 0.04 + 0.08 * if_shown
+        later = 0.015 * rest + chance * if_shown - 0.07 * (price / 2).exp() * stops[..., COST]
+        return Forecast(now + later + _MASKED * (mask - 1), value, shows, log_rewards, if_shown)
 
 
 class _Served(nn.Module):
@@ -83,7 +95,7 @@ class _Served(nn.Module):
 
     def forward(self, patches: Tensor, stops: Tensor, flight: Tensor, mask: Tensor) -> Tensor:
         forecast: Forecast = self.network(patches, stops, flight, mask)
-        return forecast.q
+        return forecast.q((forecast.advantage / TEMPERATURE).softmax(1))
 
 
 def export_onnx(network: QNetwork, path: Path) -> None:

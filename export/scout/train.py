@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 import torch
 from matplotlib.figure import Figure
+from scipy.special import softmax
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, poisson_nll_loss
 
 from edge.scout.policy.baselines import GreedyPolicy
 from edge.scout.policy.features import FOCUS_WEIGHT, INPUT_SHAPES
 from export.scout.environment import ScoutEnv
-from export.scout.network import Forecast, QNetwork, export_onnx
+from export.scout.network import TEMPERATURE, Forecast, QNetwork, export_onnx
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,10 @@ class Recipe:
     environments: int = 20
     """Each takes one step for every update."""
     replay_size: int = 200_000
-    best_kept: int = 5
+    best_kept: int = 6
     others_kept: int = 2
-    """The replay keeps only these candidates of a step, which makes learning three times faster."""
-    stretches: int = 40
+    """A step chooses among these, and the replay keeps no others, which makes learning faster."""
+    stretches: int = 32
     """A batch is this many stretches of consecutive stops."""
     stretch: int = 5
     trace: float = 0.85
@@ -39,13 +40,12 @@ class Recipe:
     learning_rate: float = 2e-3
     """At the start. It falls linearly to nothing."""
     target_rate: float = 0.02
-    td_weight: float = 15.0
-    demonstrated_share: float = 0.02
+    td_weight: float = 10.0
+    demonstrated_share: float = 0.015
     """The greedy planner flies this much at the start."""
-    first_epsilon: float = 0.5
-    last_epsilon: float = 0.12
-    exploring_noise: float = 0.025
-    """An exploring step blurs Q by this much, so it tries plausible stops."""
+    first_epsilon: float = 0.9
+    last_epsilon: float = 0.4
+    """An exploring step takes only plausible stops, so it costs little."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,10 @@ def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None
         name: np.zeros((size, *(shape if name == "flight" else (kept, *shape[1:]))), np.float32)
         for name, shape in INPUT_SHAPES.items()
     }
+    chances = np.zeros((size, kept), np.float32)
     truths = np.zeros((size, kept, 3), np.float32)
-    other_rewards, shown, goes_on = np.zeros((3, size), np.float32)
+    actions = np.zeros(size, np.int64)
+    coverages, shown, goes_on = np.zeros((3, size), np.float32)
 
     running = np.zeros(count)
     returns: deque[float] = deque(maxlen=1000)
@@ -90,35 +92,29 @@ def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None
     rounds = recipe.steps // count
     for round_ in range(rounds):
         done = round_ / rounds
-        epsilon = recipe.last_epsilon + (1 - done) ** 3 * (
-            recipe.first_epsilon - recipe.last_epsilon
-        )
+        epsilon = recipe.last_epsilon + (1 - done) * (recipe.first_epsilon - recipe.last_epsilon)
 
         # Act.
         slots = np.arange(count) + round_ * count % size
         seen = {name: np.stack([each[name] for each in observations]) for name in INPUT_SHAPES}
         with torch.no_grad():
-            values = online(*map(torch.from_numpy, seen.values())).q.numpy()
-        exploring = random.random(count) < epsilon
-        noise = exploring[:, None] * random.gumbel(0, recipe.exploring_noise, values.shape)
-        actions = (values + noise).argmax(1)
-        if done < recipe.demonstrated_share:
-            actions = np.where(exploring, actions, [_greedy_action(env) for env in environments])
-
-        # Remember the candidate taken, then its closest rivals and a few others.
+            values = online(*map(torch.from_numpy, seen.values())).advantage.numpy()
         rows = np.arange(count)[:, None]
-        values[rows[:, 0], actions] = np.inf
+        if done < recipe.demonstrated_share:
+            values[rows[:, 0], [_greedy_action(env) for env in environments]] = values.max(1) + 0.02
         ranked = np.argsort(-values)
         others = random.permuted(ranked[:, recipe.best_kept :], axis=1)[:, : recipe.others_kept]
         shortlist = np.hstack([ranked[:, : recipe.best_kept], others])
+        chances[slots] = epsilon * softmax(values[rows, shortlist] / TEMPERATURE, axis=1)
+        chances[slots, 0] += 1 - epsilon
+        actions[slots] = (chances[slots].cumsum(1) > random.random((count, 1))).argmax(1)
         for name, part in seen.items():
             states[name][slots] = part if name == "flight" else part[rows, shortlist]
         truths[slots] = np.stack([info["truth"].T for info in infos])[rows, shortlist]
         for index, (env, slot) in enumerate(zip(environments, slots.tolist(), strict=True)):
-            _, as_cell, as_focus = truths[slot, 0]
-            finds = as_cell + seen["flight"][index, FOCUS_WEIGHT] * as_focus
-            observations[index], reward, over, _, infos[index] = env.step(actions[index])
-            other_rewards[slot], shown[slot] = reward - finds, infos[index]["shown"]
+            action = shortlist[index, actions[slot]]
+            observations[index], reward, over, _, infos[index] = env.step(action)
+            coverages[slot], shown[slot] = infos[index]["coverage"], infos[index]["shown"]
             goes_on[slot] = not over
             running[index] += reward
             if over:
@@ -135,17 +131,22 @@ def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None
         path = (drawn + count * np.arange(recipe.stretch + 1)[:, None]) % size
         flat = path.ravel()
         batch = [torch.from_numpy(part[flat]) for part in states.values()]
-        result = torch.from_numpy(shown[flat])
+        weights, result = torch.from_numpy(chances[flat]), torch.from_numpy(shown[flat])
+        taken = (torch.arange(len(flat)), torch.from_numpy(actions[flat]))
         forecast, steady = online(*batch), target(*batch)
-        best = steady.q.gather(1, forecast.q.argmax(1, keepdim=True)).numpy().reshape(path.shape)
-        expected = _later(steady, result).numpy().reshape(path.shape)
+        # The online network picks the best next stop, and the target network values it.
+        best = steady.q(weights)[taken[0], forecast.advantage.argmax(1)].numpy().reshape(path.shape)
+        focus_weight = batch[2][:, FOCUS_WEIGHT]
+        expected = _later(steady, weights, taken, result, focus_weight).numpy().reshape(path.shape)
         goals = expected.copy()
         for step in reversed(range(recipe.stretch)):
             onward = best[step + 1] + recipe.trace * (goals[step + 1] - expected[step + 1])
-            goals[step] = other_rewards[path[step]] + goes_on[path[step]] * onward
-        errors = _later(forecast, result).reshape(path.shape) - torch.from_numpy(goals)
-        td_loss = errors[:-1].square().mean()
+            goals[step] = goes_on[path[step]] * onward
+        later = _later(forecast, weights, taken, result, focus_weight).reshape(path.shape)
+        td_loss = (later - torch.from_numpy(goals))[:-1].square().mean()
+        ground = forecast.log_rewards[taken][:, 2]
         loss = recipe.td_weight * td_loss + _truth_loss(forecast, truths[flat], batch[-1])
+        loss = loss + 3 * poisson_nll_loss(ground, torch.from_numpy(coverages[flat]))
         optimiser.param_groups[0]["lr"] = recipe.learning_rate * (1 - done)
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -171,9 +172,18 @@ def _greedy_action(env: ScoutEnv) -> int:
     return int(rates[env.candidates.cells].argmax())
 
 
-def _later(forecast: Forecast, shown: Tensor) -> Tensor:
-    """Of the candidate taken."""
-    return forecast.later_if_clear[:, 0] + shown * forecast.later_gain_if_shown[:, 0]
+def _later(
+    forecast: Forecast,
+    chances: Tensor,
+    taken: tuple[Tensor, Tensor],
+    shown: Tensor,
+    focus_weight: Tensor,
+) -> Tensor:
+    """The return after the stop taken, given what its photo showed."""
+    cell, focus, ground = forecast.log_rewards[taken].detach().exp().unbind(1)
+    surprise = shown - forecast.shows_logit[taken].detach().sigmoid()
+    expected = forecast.q(chances)[taken] - cell - focus_weight * focus - ground
+    return expected + surprise * forecast.gain_if_shown[taken]
 
 
 def _truth_loss(forecast: Forecast, truth: np.typing.NDArray[np.float32], mask: Tensor) -> Tensor:
@@ -181,8 +191,8 @@ def _truth_loss(forecast: Forecast, truth: np.typing.NDArray[np.float32], mask: 
     shows, as_cell, as_focus = torch.from_numpy(truth).unbind(2)
     losses = (
         binary_cross_entropy_with_logits(forecast.shows_logit, shows, reduction="none")
-        + 3 * poisson_nll_loss(forecast.log_as_cell, as_cell, reduction="none")
-        + 3 * poisson_nll_loss(forecast.log_as_focus, as_focus, reduction="none")
+        + 3 * poisson_nll_loss(forecast.log_rewards[..., 0], as_cell, reduction="none")
+        + 5 * poisson_nll_loss(forecast.log_rewards[..., 1], as_focus, reduction="none")
     )
     return (losses * mask).sum() / mask.sum()
 

@@ -17,7 +17,7 @@ class GreedyPolicy(Policy):
 
     name = "greedy"
     curiosity: float = 0.8
-    new_ground_m: float = 90.0
+    new_ground_m: float = 130.0
     """The bonus is whole this far from every stop."""
 
     def gain(self, belief: BeliefMap) -> Floats:

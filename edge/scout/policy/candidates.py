@@ -17,7 +17,9 @@ from edge.survey.cells import RIM_M, Flags, Floats, Indices
 _LIKELY = 6
 SECTORS = 6
 CANDIDATES = _LIKELY + 1 + 3 * SECTORS
-_FOCUS_M = 85.0  # About the width of a focus.
+# For close, wide and rim stops: how far new ground is from any stop, in even spacings and at most.
+_SPACINGS = np.array([[0.88], [1.3], [1.15]])
+_WIDEST_M = np.array([[95.0], [np.inf], [130.0]])
 _SECTOR_COLUMN = np.arange(SECTORS, dtype=np.int8)[:, None]
 
 
@@ -44,8 +46,7 @@ def propose(belief: BeliefMap, situation: Situation, reach: Reach) -> Candidates
         likely = np.resize(likely, _LIKELY)
     promising = (probability**2 * np.minimum(belief.gap_m, 60) * cheapness).argmax()
 
-    close_m = min(0.72 * spacing_m, _FOCUS_M)
-    scales_m = np.array([[close_m], [spacing_m], [min(spacing_m, 1.2 * _FOCUS_M)]])
+    scales_m = np.minimum(spacing_m * _SPACINGS, _WIDEST_M)
     gains = np.minimum(belief.gap_m / scales_m, 1) ** 2 * cheapness
     gains[:2] *= np.minimum(0.5 + grid.inset_m * (1.3 / scales_m[:2]), 1)
     gains[0] *= np.sqrt(belief.lift)
@@ -71,8 +72,7 @@ def sector_of(heading: Floats) -> np.typing.NDArray[np.int8]:
 def _even_spacing_m(belief: BeliefMap, reach: Reach) -> float:
     cell_m = belief.cells.cell_m
     area_m2 = np.count_nonzero(reach.feasible) * cell_m**2
-    made = sum(sampling.representative for sampling in belief.samples.values())
-    made *= np.count_nonzero(reach.feasible) / len(belief.cells)
+    made = len(belief.pioneers) * area_m2 / cell_m**2 / len(belief.cells)
     spacing_m = 100.0
     for _ in range(2):
         spacing_m = 1.1 * math.sqrt(

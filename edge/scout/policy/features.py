@@ -61,7 +61,7 @@ def describe(
         np.log(chance / (1 - chance)) / 3,
         np.log(cost),
         2 * chance,
-        np.minimum(gap_m[cells] / 80, 2),
+        np.minimum(gap_m[cells] / 80, 2.5),
         np.minimum(gap_m[cells] / spacing_m, 2),
         np.exp(belief.find_gap_m[cells] / -80),
         np.log1p(np.exp(from_finds_m / -60).sum(axis=1)),
@@ -113,15 +113,14 @@ def describe(
 
 def _record(belief: BeliefMap, found: NDArray[np.bool_]) -> list[float]:
     """How the stops so far have fared, which tells what kind of epidemic this is."""
-    grid, count = belief.cells, len(belief.samples)
-    made = np.fromiter(belief.samples, np.intp, count)
-    first = np.fromiter((each.representative for each in belief.samples.values()), bool, count)
+    grid, made = belief.cells, np.fromiter(belief.samples, np.intp)
+    first_hit, first_on_rim = found[belief.pioneers], grid.inset_m[belief.pioneers] < RIM_M
     hit, rim, places = found[made], grid.inset_m[made] < RIM_M, grid.points[made]
     beside_find = (np.abs(places[:, None] - places[hit]) < 1.5 * grid.cell_m).sum(axis=1) > hit
     tally = np.count_nonzero
     beside, joined = tally(beside_find), tally(beside_find & hit)
-    firsts, first_hits = tally(first), tally(first & hit)
-    rim_firsts, rim_hits = tally(first & rim), tally(first & rim & hit)
+    firsts, first_hits = len(first_hit), tally(first_hit)
+    rim_firsts, rim_hits = tally(first_on_rim), tally(first_on_rim & first_hit)
     return [
         min(math.sqrt(tally(hit)) / 4, 3),
         min(math.sqrt(firsts) / 4, 3),
