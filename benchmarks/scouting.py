@@ -9,6 +9,9 @@ import shapely
 from edge.records import Detection, Diagnosis
 from edge.scout.policy import POLICY_NAMES, Situation, load_policy
 from edge.survey.belief import BeliefMap
+from edge.survey.cells import Cells
+from edge.survey.prior import Prior
+from edge.survey.prospects import prospects
 
 ASSESSED = ("northern_leaf_blight", "gray_leaf_spot", "common_rust")
 CLEAR = Diagnosis("clear", assessed=ASSESSED)
@@ -24,23 +27,26 @@ def time_field(area_ha: float, frames: int) -> None:
         belief.observe((x_m, y_m), DISEASED if random.random() < 0.1 else CLEAR)
 
     start_s = time.thread_time()
-    belief = BeliefMap(shapely.box(0, 0, side_m, side_m))
+    cells = Cells(shapely.box(0, 0, side_m, side_m))
+    belief = BeliefMap(cells, Prior(0.5, random.normal(size=len(cells))))
     for _ in range(frames):
         add_frame(belief)
     print(f"{area_ha} ha, {frames} frames: built in {(time.thread_time() - start_s) * 1e3:.0f} ms")
 
     medians_ms = {}
     for name in ("greedy", *(name for name in POLICY_NAMES if name != "greedy")):
-        policy, times_ms = load_policy(name), []
+        times_ms = []
         for _ in range(20):
+            policy = load_policy(name)  # A tour is planned at a flight's first decision.
             start_s = time.thread_time()
             add_frame(belief)
-            policy.choose(belief, Situation((99, 99), (0, 0), 1080, 8, 17.5, ~belief.visited))
+            prospects(belief)
+            policy.choose(belief, Situation((99, 99), (0, 0), 1080, 8, 10, ~belief.visited))
             times_ms.append((time.thread_time() - start_s) * 1e3)
         medians_ms[name] = np.median(times_ms)
         ratio = medians_ms[name] / medians_ms["greedy"]
         print(
-            f"  {name:<7}{medians_ms[name]:6.1f} ms, worst {max(times_ms):.1f}, {ratio:.1f}x greedy"
+            f"  {name:<17}{medians_ms[name]:6.1f} ms, worst {max(times_ms):.1f}, {ratio:.1f}x greedy"
         )
 
 

@@ -21,6 +21,9 @@ def demo(
     picture: Annotated[
         Path | None, typer.Option(metavar="PNG", help="Where to leave the picture.")
     ] = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In place of flight.policy, to compare.")
+    ] = None,
     config: Config = None,
     state: State = None,
     as_json: Json = False,
@@ -36,7 +39,11 @@ def demo(
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
     from edge.demo.flight import fly_demo
+    from edge.scout.policy import load_policy
 
+    if policy:
+        flight = settings.flight.model_copy(update={"policy": load_policy(policy).name})
+        settings = settings.model_copy(update={"flight": flight})
     fly_demo(
         settings, crop_name, photos, seed, picture, lambda line, text: show(line, text, as_json)
     )

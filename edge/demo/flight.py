@@ -68,10 +68,11 @@ def fly_demo(
     totals = {"imagery": sim.imagery, "frames": status["frames"], "waypoints": status["waypoints"]}
     show(
         {**totals, **asdict(result), "hotspots_in_field": len(sim.field.patches)}
-        | {"picture": str(picture), "state": str(folder)},
+        | {"policy": settings.flight.policy, "picture": str(picture), "state": str(folder)},
         f"{status['waypoints']} stops photographed {result.hotspots_true} of the field's "
-        f"{len(sim.field.patches)} hotspots. Alerts named and placed {result.hotspots_found}; "
-        f"{result.false_alerts} were false. Imagery: {sim.imagery}.\n"
+        f"{len(sim.field.patches)} hotspots, in {result.diseased_photos} photos. "
+        f"Alerts named and placed {result.hotspots_found}; {result.false_alerts} were false. "
+        f"Policy: {settings.flight.policy}. Imagery: {sim.imagery}.\n"
         f"Picture: {picture}\nRecords: {folder}",
     )
 

@@ -23,6 +23,8 @@ class Score:
     false_alerts: int
     """Ids of which any revision has no photographed leaf of its disease within the tolerance."""
     worst_error_m: float | None
+    diseased_photos: int
+    """Those that held a diseased leaf."""
 
 
 def score(field: SimField, shots: Sequence[Shot], alerts: Sequence[Alert]) -> Score:
@@ -49,4 +51,5 @@ def score(field: SimField, shots: Sequence[Shot], alerts: Sequence[Alert]) -> Sc
         hotspots_found=len(found),
         false_alerts=len(false),
         worst_error_m=max(errors_m, default=None),
+        diseased_photos=sum(bool(shot.sight.diseased_leaves) for shot in shots),
     )
