@@ -4,6 +4,7 @@ It runs as its own process, with its own link and camera settings, and never tak
 """
 
 import contextlib
+import logging
 import threading
 from collections import Counter
 
@@ -18,6 +19,8 @@ from edge.station.flight_loop import FlightLoop
 from edge.station.worker import Worker
 from edge.store import Store
 from edge.vision.diagnoser import Diagnoser
+
+log = logging.getLogger(__name__)
 
 
 def listen(
@@ -42,6 +45,7 @@ def listen(
             running.enter_context(Worker("camera", camera.step, patience_s=600)),
         ]
         running.enter_context(loop.link)
+        log.info("Listening on %s for frames of %r.", settings.link.address, field.name)
         while not stopping.wait(0.5):
             flight_log.flush()
             if not (loop.link.alive and all(worker.alive for worker in workers)):

@@ -8,6 +8,8 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, TimeoutError
+from dataclasses import replace
+from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
@@ -26,6 +28,7 @@ from edge.store import Store
 from tests.support.commands import cropscout, json_lines
 from tests.support.live import live
 from tests.support.mosquitto import Mosquitto, Subscriber, wait_until
+from tests.support.scouted import diseased, frame_at
 
 READ_ONLY = {
     mav.MAV_CMD_SET_MESSAGE_INTERVAL,
@@ -358,30 +361,37 @@ def test_distance_triggering_left_over_from_a_mission_spoils_no_stop(state, brok
     assert heights_m == pytest.approx([5.5] * 3, abs=0.5)
 
 
-def test_a_second_aircraft_feeds_the_map_while_the_first_is_commanded(state, broker, tmp_path):
+def test_a_listener_records_another_aircrafts_mission_and_commands_nothing(state, tmp_path):
     port = free_port(socket.SOCK_DGRAM)
     (tmp_path / "second.yaml").write_text(f"link: {{address: 'udpin:127.0.0.1:{port}'}}")
-    second = Simulator(SimOptions(f"udpout:127.0.0.1:{port}", pilot="mission", speedup=3))
-    name = second.field.record.name
+    sim = Simulator(SimOptions(f"udpout:127.0.0.1:{port}", pilot="mission", speedup=3))
+    name = sim.field.record.name
     words = ("survey", "listen", "--field", name, "--config", tmp_path / "second.yaml", "--json")
-
-    def theirs(frame):
-        return frame.sampling is None and frame.diagnosis.verdict != "cannot_tell"
-
-    with Subscriber(broker.port) as seen, live(state, broker) as flight, Store(state) as store:
+    with Store(state) as store:
+        store.fields.add(sim.field.record)
         command = [sys.executable, "-m", "edge", *words, "--state", state]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as listener:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as listener:
             try:
-                flight.start()
-                with second:
-                    wait_until(lambda: sum(map(theirs, store.field_observations(name))) >= 2)
+                assert b"Listening" in listener.stderr.readline()
+                with sim:
+                    wait_until(lambda: store.surveys.last_frame(name))
             finally:
                 listener.terminate()
-            assert json.loads(listener.communicate()[0])["frames"] >= 2
+            assert json.loads(listener.communicate()[0])["frames"] >= 1
+        centre = sim.field.frame.to_xy(*next(store.field_observations(name)).centre)
+    assert min(math.dist(centre, sim.field.frame.to_xy(*shot.centre)) for shot in sim.shots) < 3
+    assert {h.command for h in sim.commands if h.sender.component in (191, 194)} <= READ_ONLY
+
+
+def test_a_flight_hears_what_others_record_and_still_replays(state, broker):
+    with Subscriber(broker.port) as seen, live(state, broker) as flight, Store(state) as store:
+        flight.start()
+        name, place = flight.sim.field.record.name, flight.sim.field.patches[0].centre
+        theirs = frame_at(None, diseased(), datetime.now(timezone.utc), simulated=True)
+        store.record(replace(theirs, field=name, centre=place))
+        wait_until(lambda: any(b'["Seen"' in log.read_bytes() for log in state.glob("tlogs/*")))
         flight.station.wait_for(lambda status: status["frames"])
         own = flight.station.ask("pause")["frames"]
-        wait_until(lambda: seen.json(f"fields/{name}/summary")[-1]["frames"] >= own + 2)
-        assert next(store.survey_observations(store.surveys.current().id)).sampling
-    assert {h.command for h in second.commands if h.sender.component == 191} <= READ_ONLY
-    assert {totals["reproduced"] for totals in replayed(state)} == {True, None}
-    assert any(b'["Seen"' in tlog.read_bytes() for tlog in state.glob("tlogs/*"))
+        wait_until(lambda: any(s["frames"] > own for s in seen.json(f"fields/{name}/summary")))
+        assert next(store.survey_observations(store.surveys.current().id)).sampling.representative
+    assert replayed(state)[0]["reproduced"]
