@@ -15,7 +15,7 @@ def scout(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For dqn.onnx and training.png.")] = Path(
         "runs/scout"
     ),
-    steps: Annotated[int, typer.Option(min=1000, help="Stops to fly.")] = 224_000,
+    steps: Annotated[int, typer.Option(min=1000, help="Stops to fly.")] = 450_000,
     seed: Annotated[int, typer.Option(min=0, help="Seeds fields, weights and exploration.")] = 1,
 ) -> None:
     """Train the DQN that picks the next stop, on synthetic fields.
@@ -84,7 +84,13 @@ def scout_eval(
         raise UserError(f"Cannot write {picture}. Give a .png file in a folder that exists.")
     policies = {name: load_policy(name) for name in POLICY_NAMES}
     if model:
-        policies["dqn"] = DqnPolicy(model)
+        try:
+            policies["dqn"] = DqnPolicy(model)
+            compare(suite_flights("small", 1), {"dqn": policies["dqn"]})
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            raise UserError(
+                f"{model} is not a policy for this version. Make one with `cropscout-train scout`."
+            ) from error
     if truth:
         maps = read_maps(truth, time)
         flown = [compare(each.flights(fields or 20, TEST), policies) for each in maps]

@@ -168,7 +168,7 @@ def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None
 
 
 def _greedy_action(env: ScoutEnv) -> int:
-    rates = GreedyPolicy().gain(env.flight.belief) / env.reach.cost
+    rates = GreedyPolicy(0.8, 130.0).gain(env.flight.belief) / env.reach.cost
     return int(rates[env.candidates.cells].argmax())
 
 

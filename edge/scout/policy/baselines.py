@@ -16,7 +16,7 @@ class GreedyPolicy(Policy):
     """The most expected gain per second: likely disease, plus a bonus for new ground."""
 
     name = "greedy"
-    curiosity: float = 0.8
+    curiosity: float = 0.75
     new_ground_m: float = 130.0
     """The bonus is whole this far from every stop."""
 

@@ -39,9 +39,9 @@ class GridThenGreedyPolicy(Policy):
     """An even tour on a share of the battery, and greedy for the rest."""
 
     name = "grid_then_greedy"
-    share: float = 0.6
-    ends_at_home: bool = False
-    greedy: GreedyPolicy = field(default_factory=lambda: GreedyPolicy(0.3, 90.0))
+    share: float = 0.2
+    ends_at_home: bool = True
+    greedy: GreedyPolicy = field(default_factory=lambda: GreedyPolicy(0.7, 130.0))
     _tour: list[int] | None = field(default=None, init=False)
 
     def _pick(self, belief: BeliefMap, situation: Situation, reach: Reach) -> int:

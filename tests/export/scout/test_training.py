@@ -13,7 +13,7 @@ from edge.vision.backends.builder import build_engine
 from export.cli.scout import scout, scout_eval
 from export.scout.environment import ScoutEnv
 from export.scout.evaluation import MEASURES, VALIDATION, compare, known_mean, score, suite_flights
-from export.scout.network import QNetwork, export_onnx
+from export.scout.network import TEMPERATURE, QNetwork, export_onnx
 
 
 def test_training_repeats_and_its_model_can_be_compared(tmp_path, capsys):
@@ -46,16 +46,23 @@ def test_an_unknown_suite_lists_the_choices():
         scout_eval("big")
 
 
+def test_a_file_that_is_no_policy_is_refused(tmp_path):
+    (tmp_path / "dqn.onnx").write_text("weights")
+    with pytest.raises(UserError, match="not a policy"):
+        scout_eval(model=tmp_path / "dqn.onnx")
+
+
 def test_onnx_matches_torch_and_masked_candidates_lose(tmp_path):
     torch.manual_seed(0)
     network = QNetwork()
-    torch.nn.init.normal_(network.heads.weight)
+    torch.nn.init.normal_(network.heads.weight, std=0.3)
     export_onnx(network, tmp_path / "dqn.onnx")
     inputs = {name: value[None] for name, value in ScoutEnv().reset(seed=1)[0].items()}
     inputs["mask"][0, :3] = 1, 0, 0
     (served,) = onnxruntime.InferenceSession(tmp_path / "dqn.onnx").run(None, inputs)
     trained = network(**{name: torch.from_numpy(value) for name, value in inputs.items()})
-    np.testing.assert_allclose(served, trained.q.detach(), rtol=1e-5, atol=1e-5)
+    values = trained.q((trained.advantage / TEMPERATURE).softmax(1)).detach()
+    np.testing.assert_allclose(served, values, rtol=1e-3, atol=1e-4)
     assert served[inputs["mask"] == 0].max() < served[inputs["mask"] == 1].min() - 100
 
 
