@@ -90,10 +90,12 @@ def listen(
     settings = read_settings(config, state)
 
     from edge.station.listener import listen as listen_to
+    from edge.station.worker import end_process
 
     counts = listen_to(settings, field, _checked(highest_ground_m), stopping)
     totals = {key: counts[key] for key in ("frames", "diseased", "cannot_tell", "dropped")}
     show(totals, "Recorded {frames} frames, {diseased} diseased.".format(**totals), as_json)
+    end_process(0)
 
 
 def _checked(highest_ground_m: float | None) -> float | None:
@@ -113,7 +115,13 @@ def _ask(
 
     reply = ask(read_settings(config, state).state_dir, action, **options)
     keys = reply if action == "status" else ("survey", "field", "message")
-    lines = [
-        f"{key.replace('_', ' '):<20}{'-' if reply[key] is None else reply[key]}" for key in keys
-    ]
+    lines = [f"{key.replace('_', ' '):<20}{_as_text(reply[key])}" for key in keys]
     show(reply, "\n".join(lines), as_json)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [f"{key}: {each}" for key, each in value.items()]
+    if isinstance(value, list):
+        return f"\n{'':<20}".join(map(str, value)) or "-"
+    return "-" if value is None else str(value)

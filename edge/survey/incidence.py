@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import betaincinv
 
+from edge.records import Sampling
 from edge.survey.belief import NEIGHBOURHOOD_M, BeliefMap
-from edge.survey.cells import RIM_M, Cells, Floats
-from edge.survey.evidence import FALSE_ALARM_RATE, HIT_RATE
+from edge.survey.cells import RIM_M, Cells, Flags
+from edge.survey.evidence import FALSE_ALARM_RATE, HIT_RATE, PRIOR
 
-_TAIL = 0.05
+_TAILS = (0.05, 0.95)
 _LEAST_STOPS = 3
-_RIM_APART_M = 200.0
 _BLOCK_CELLS = 3
+_ASSUMED_STOPS = 1.5
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Incidence:
 
 
 def incidence(belief: BeliefMap, disease: str | None = None) -> Incidence | None:
-    """None with too few representative stops, unless they are all that the field has room for."""
+    """None with too few representative stops, unless most of the field was seen."""
     seen, found = belief.seen(disease), belief.found(disease)
     samples = {
         cell: sampling
@@ -39,42 +41,47 @@ def incidence(belief: BeliefMap, disease: str | None = None) -> Incidence | None
     if not samples or (len(samples) < _LEAST_STOPS and seen.mean() < 0.5):
         return None
 
-    # Priors draw stops to suspect ground, so it is weighed apart from the rest.
-    weights, areas = np.zeros((2, len(seen)))
-    for suspect in {sampling.suspect for sampling in samples.values()}:
-        stops = [cell for cell, sampling in samples.items() if sampling.suspect == suspect]
-        ground_share = np.mean([samples[cell].ground_share for cell in stops])
-        weights[stops], areas[stops] = ground_share * _shares(belief.cells, stops)
-    sampled = min(weights.sum(), 1.0)
-    share = weights @ found / weights.sum()
-    # Neighbouring stops tell much the same, so a block of them counts as one. Stops that leave
-    # much of the field far away are worth fewer.
-    cells = belief.cells
-    blocks = cells.rows // _BLOCK_CELLS * cells.shape[1] + cells.columns // _BLOCK_CELLS
-    count = areas.sum() ** 2 / np.square(np.bincount(blocks, areas)).sum()
+    strata = [
+        (ground_share, *_sampled(belief.cells, ground, stops, found))
+        for ground_share, ground, stops in _strata(belief.cells, samples)
+    ]
+    weights, shares, counts = np.array(strata).T
+    weights /= weights.sum()
+    # Ground with hardly a stop is taken to be ordinary, and no worse than the stops elsewhere.
+    ordinary = min(PRIOR, found[list(samples)].mean())
+    share = weights @ ((counts * shares + _ASSUMED_STOPS * ordinary) / (counts + _ASSUMED_STOPS))
 
     # Jeffreys' interval, for as many equal stops as these are worth.
-    low, high = betaincinv(
-        count * share + 0.5, max(count * (1 - share), 0) + 0.5, [_TAIL, 1 - _TAIL]
-    )
-    low, high = min(low, share) * sampled, max(high, share) * sampled + 1 - sampled
-    # No estimate may contradict the cells that were seen.
-    low, share, high = np.clip([low, share, high], found.mean(), 1 - (seen & ~found).mean())
+    count = 1 / (weights**2 / np.maximum(counts, 0.5)).sum()
+    low, high = betaincinv(count * share + 0.5, count * (1 - share) + 0.5, _TAILS)
+    # No figure may contradict the cells that were seen.
+    bounds = found.mean(), 1 - (seen & ~found).mean()
+    low, share, high = np.clip([min(low, share), share, max(high, share)], *bounds)
     # The classifier may be perfect, or as bad as the belief map assumes.
     least, most = (np.array([low, high]) - FALSE_ALARM_RATE) / (HIT_RATE - FALSE_ALARM_RATE)
     low, high = np.clip([min(low, least), max(high, most)], 0, 1)
     return Incidence(float(share), float(low), float(high), len(samples))
 
 
-def _shares(cells: Cells, stops: list[int]) -> Floats:
-    """Each stop's weight, and the share of the field that is nearest to it."""
-    # Edges have their own epidemics, so the rim is set at a distance from the interior.
-    rim = cells.inset_m < RIM_M
-    places = np.column_stack([cells.centres, _RIM_APART_M * rim])
-    apart_m, nearest = KDTree(places[stops]).query(places)
-    areas = np.bincount(nearest) / len(cells)
+def _strata(cells: Cells, samples: dict[int, Sampling]) -> Iterator[tuple[float, Flags, list[int]]]:
+    """Policies favour suspect ground and the rim, so each is weighed apart from the rest."""
+    whole, rim = np.ones(len(cells), bool), cells.inset_m < RIM_M
+    suspects = [cell for cell, sampling in samples.items() if sampling.suspect]
+    others = [cell for cell, sampling in samples.items() if not sampling.suspect]
+    suspect_share = float(np.mean([samples[cell].ground_share for cell in suspects] or 0))
+    yield suspect_share, whole, suspects
+    for ground in (rim, ~rim) if rim[others].sum() > rim.mean() * len(others) else (whole,):
+        yield (1 - suspect_share) * ground.mean(), ground, [cell for cell in others if ground[cell]]
+
+
+def _sampled(cells: Cells, ground: Flags, stops: list[int], found: Flags) -> tuple[float, float]:
+    """The diseased share of some ground, and how many equal stops it rests on."""
+    if not stops:
+        return 0.0, 0.0
+    apart_m, nearest = KDTree(cells.centres[stops]).query(cells.centres[ground])
     # A flight lingers at a find, which then borders unscouted ground. It must not speak for that.
     weights = np.bincount(nearest, apart_m <= NEIGHBOURHOOD_M)
-    zones = rim[stops].astype(int)
-    weights *= np.bincount(zones, areas)[zones] / np.bincount(zones, weights)[zones]
-    return np.array([weights, areas])
+    # A block of stops counts as one, and stops that leave much ground far away are worth fewer.
+    rows, columns = cells.rows[stops] // _BLOCK_CELLS, cells.columns[stops] // _BLOCK_CELLS
+    areas = np.bincount((rows * cells.shape[1] + columns)[nearest]) / len(nearest)
+    return weights @ found[stops] / weights.sum(), 1 / (areas @ areas)
