@@ -35,7 +35,8 @@ def listen(
         diagnoser = Diagnoser.load(field.crop, settings)
         flight_log = FlightLog(settings.state_dir / "tlogs")
         loop = FlightLoop(settings, flight_log, lambda _: None)
-        board = BoardWatch(settings.board, loop)
+        # Only the station knows when it is safe to set the system's clock.
+        board = BoardWatch(settings.board.model_copy(update={"set_clock": False}), loop)
         camera = CameraWork(loop, store, settings, board.heat, lambda: None)
         source = open_source(loop.link, settings)
         camera.task = Task(None, field, dem, highest_ground_m, diagnoser, source, listen_only=True)

@@ -98,8 +98,8 @@ class BeliefMap:
 
     def sampling_at(self, cell: int) -> Sampling:
         """What a stop here would stand for, if it were the next."""
-        suspect = bool(self.lift[cell] > _SUSPECT_LIFT)
-        share = self._suspect_share if suspect else 1 - self._suspect_share
+        suspect = bool(self.suspect[cell])
+        share = float(np.count_nonzero(self.suspect == suspect) / len(self.cells))
         return Sampling(bool(self.gap_m[cell] > NEIGHBOURHOOD_M), suspect, share)
 
     @cached_property
@@ -114,8 +114,9 @@ class BeliefMap:
         return np.isin(np.arange(len(self.cells)), list(self.prior.remembered()))
 
     @cached_property
-    def _suspect_share(self) -> float:
-        return float(np.mean(self.lift > _SUSPECT_LIFT))
+    def suspect(self) -> Flags:
+        """Marked by the priors."""
+        return self.lift > _SUSPECT_LIFT
 
     @property
     def trust(self) -> float:

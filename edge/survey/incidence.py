@@ -83,5 +83,6 @@ def _sampled(cells: Cells, ground: Flags, stops: list[int], found: Flags) -> tup
     weights = np.bincount(nearest, apart_m <= NEIGHBOURHOOD_M)
     # A block of stops counts as one, and stops that leave much ground far away are worth fewer.
     rows, columns = cells.rows[stops] // _BLOCK_CELLS, cells.columns[stops] // _BLOCK_CELLS
-    areas = np.bincount((rows * cells.shape[1] + columns)[nearest]) / len(nearest)
-    return weights @ found[stops] / weights.sum(), 1 / (areas @ areas)
+    blocks = rows * cells.shape[1] + columns
+    parts = np.bincount(blocks, weights / weights.sum() + np.bincount(nearest) / len(nearest)) / 2
+    return weights @ found[stops] / weights.sum(), 1 / (parts @ parts)
