@@ -31,7 +31,7 @@ def save_paths(out: Path, flights: Sequence[Flight], policies: Mapping[str, Poli
             colours = np.where(flight.diseased[flight.stops], "black", "white")
             axes.scatter(*cells.centres[flight.stops].T, 8, colours, ec="black", lw=0.4, zorder=3)
             axes.plot(*flight.path[0], "*", color="black", markersize=10)
-            title = f"{name}: {flight.cells_visited} cells, {flight.foci_touched} foci"
+            title = f"{name}: cells {flight.cells_visited}, foci {flight.foci_touched}"
             axes.set_title(title, fontsize=10)
             axes.set_aspect("equal")
             axes.set_axis_off()

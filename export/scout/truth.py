@@ -63,9 +63,12 @@ class TrueMap:
         for launch in range(count):
             random = np.random.default_rng([stream, launch])
             site = Site.random(random, scenario, boundary)
-            assessed: Flags = site.cells.sample(self.assessed)
+            # Mirrored in turn, or a grid would stop at the same units every time.
+            mirror = np.s_[:: -1 if launch & 1 else 1, :: -1 if launch & 2 else 1]
+            assessed: Flags = site.cells.sample(self.assessed[mirror])
             site.assessed, site.reachable = assessed, site.reachable & assessed
-            yield Flight(scenario, random, site, np.flatnonzero(site.cells.sample(self.diseased)))
+            diseased = np.flatnonzero(site.cells.sample(self.diseased[mirror]))
+            yield Flight(scenario, random, site, diseased)
 
 
 def read_maps(path: Path, time: str | None = None) -> list[TrueMap]:
