@@ -25,10 +25,14 @@ class Disease(Section):
 
 
 class Thresholds(Section):
-    suspicious: Share = 0.3
-    """The screener's probability of disease from which a tile may go to the classifier."""
+    suspicious: Share = 0.6
+    """The screener's probability of disease from which a tile goes to the classifier."""
+    faint: Share = 0.04
+    """The same, for a tile beside one that the classifier has called diseased."""
     screener_weight: Share = 0.3
     """The screener's say in a close-up's call. The two networks err on different photos."""
+    healthy_odds: float = Field(2.5, gt=0)
+    """Multiplies the odds of healthy, which most crop is and most training photos are not."""
     named: Share = 0.5
     """A close-up is uncertain unless it is this likely to be diseased, healthy or not crop."""
     confirmed: Share = 0.7
