@@ -45,9 +45,8 @@ def time_field(area_ha: float, frames: int) -> None:
             times_ms.append((time.thread_time() - start_s) * 1e3)
         medians_ms[name] = np.median(times_ms)
         ratio = medians_ms[name] / medians_ms["greedy"]
-        print(
-            f"  {name:<17}{medians_ms[name]:6.1f} ms, worst {max(times_ms):.1f}, {ratio:.1f}x greedy"
-        )
+        worst_ms = max(times_ms)
+        print(f"  {name:<17}{medians_ms[name]:6.1f} ms, worst {worst_ms:.1f}, {ratio:.1f}x greedy")
 
 
 if __name__ == "__main__":

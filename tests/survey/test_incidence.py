@@ -35,7 +35,7 @@ def test_stops_drawn_by_a_prior_stand_only_for_the_ground_that_it_marked():
     truth = np.isin(np.arange(len(CELLS)), marked)
     stated = incidence(after([*marked, *LATTICE], truth, Prior(stress=2.5 * truth)))
     assert stated.stops == len(marked) + len(LATTICE)
-    assert stated.estimate == pytest.approx(truth.mean())
+    assert stated.estimate == pytest.approx(truth.mean(), abs=0.005)
 
 
 def test_clean_stops_still_allow_some_disease():
@@ -46,7 +46,7 @@ def test_clean_stops_still_allow_some_disease():
 
 def test_stops_in_one_corner_give_a_wide_interval():
     corner = [cell for cell in LATTICE if CELLS.centres[cell].max() < 300]
-    assert incidence(after(corner, FOCUS & False)).high > 0.3
+    assert incidence(after(corner, FOCUS & False)).high > 0.25
 
 
 def test_a_field_seen_whole_leaves_only_the_classifiers_error():

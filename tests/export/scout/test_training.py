@@ -71,7 +71,7 @@ def test_the_shipped_graph_is_static_and_builds_in_tensorrt():
     model = onnx.load(path)
     assert [opset.version for opset in model.opset_import] == [17]
     assert all(d.dim_value for i in model.graph.input for d in i.type.tensor_type.shape.dim)
-    assert len(build_engine(tensorrt_rtx, path)) > 10_000
+    assert len(build_engine(tensorrt_rtx, path, b"")[0]) > 10_000
 
 
 def test_the_shipped_weights_still_fit_the_belief_map_and_candidates():

@@ -1,4 +1,5 @@
 import hashlib
+import itertools
 import math
 
 import numpy as np
@@ -99,9 +100,10 @@ def test_the_dqn_goes_where_the_crop_is_stressed(corner):
 
 
 @pytest.mark.parametrize("name", ["dqn", "grid"])
-@pytest.mark.parametrize("diagnosis", [CLEAR, BLURRED])
-def test_stops_spread_over_a_field_that_shows_no_disease(name, diagnosis):
-    belief, log = fly(load_policy(name), lambda _: diagnosis)
+@pytest.mark.parametrize("photos", [[CLEAR], [CLEAR, CLEAR, BLURRED]])
+def test_stops_spread_over_a_field_that_shows_no_disease(name, photos):
+    diagnoses = itertools.cycle(photos)
+    belief, log = fly(load_policy(name), lambda _: next(diagnoses))
     perfect_gap_m = 0.383 * 500 / math.sqrt(len(log))
     assert len(log) >= 28
     assert belief.gap_m.mean() < 1.35 * perfect_gap_m
