@@ -80,7 +80,7 @@ class Cells:
         """Roughly how far each cell is from the field's edge."""
         inside = np.pad(self.raster(np.ones(len(self))), 1)
         depth = ndimage.distance_transform_edt(inside)[1:-1, 1:-1]
-        return (self.sample(depth) - 0.5) * self.cell_m
+        return np.asarray((self.sample(depth) - 0.5) * self.cell_m)
 
     def raster(self, values: NDArray[Any]) -> NDArray[np.float32]:
         """One value per cell as an image, south row first, with 0 outside the field."""

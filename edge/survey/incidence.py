@@ -85,4 +85,4 @@ def _sampled(cells: Cells, ground: Flags, stops: list[int], found: Flags) -> tup
     rows, columns = cells.rows[stops] // _BLOCK_CELLS, cells.columns[stops] // _BLOCK_CELLS
     blocks = rows * cells.shape[1] + columns
     parts = np.bincount(blocks, weights / weights.sum() + np.bincount(nearest) / len(nearest)) / 2
-    return weights @ found[stops] / weights.sum(), 1 / (parts @ parts)
+    return float(weights @ found[stops] / weights.sum()), 1 / float(parts @ parts)

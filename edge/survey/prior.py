@@ -60,7 +60,7 @@ class Prior:
         if self.stress is None:
             return None
         lift = np.exp(_LIFT_PER_DEVIATION * self.stress.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS))
-        return lift / float(lift.mean())
+        return np.asarray(lift / float(lift.mean()))
 
     def remembered(self, disease: str | None = None) -> dict[int, tuple[bool, float]]:
         """Whether each cell was diseased at the last visit that assessed it, and how long ago."""

@@ -53,7 +53,9 @@ def field_summary(field: Field, observations: Iterable[Observation]) -> dict[str
 
 
 def _rounded(record: Incidence | Prospects | None) -> dict[str, Any] | None:
-    return record and {
+    if record is None:
+        return None
+    return {
         key: round(value, 4) if isinstance(value, float) else value
         for key, value in asdict(record).items()
     }

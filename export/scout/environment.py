@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from edge.scout.policy.candidates import CANDIDATES, propose
+from edge.scout.policy.candidates import CANDIDATES, Candidates, propose
 from edge.scout.policy.features import INPUT_SHAPES, Inputs, describe
 from edge.scout.policy.situation import Reach
 from export.scout.flight import Flight
@@ -31,6 +31,13 @@ class ScoutEnv(gymnasium.Env[Inputs, np.int64]):
     `info["truth"]` holds, for each candidate, the chance that its photo shows disease, its reward
     as a diseased cell, and its reward as a new focus before the episode's focus weight.
     """
+
+    flight: Flight
+    reach: Reach
+    candidates: Candidates
+    _inputs: Inputs
+    _worths: np.typing.NDArray[np.float32]
+    _coverage: float
 
     def __init__(self) -> None:
         self.action_space = spaces.Discrete(CANDIDATES)

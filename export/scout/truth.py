@@ -66,7 +66,8 @@ class TrueMap:
             # Mirrored in turn, or a grid would stop at the same units every time.
             mirror = np.s_[:: -1 if launch & 1 else 1, :: -1 if launch & 2 else 1]
             assessed: Flags = site.cells.sample(self.assessed[mirror])
-            site.assessed, site.reachable = assessed, site.reachable & assessed
+            site.assessed = assessed
+            site.reachable &= assessed
             diseased = np.flatnonzero(site.cells.sample(self.diseased[mirror]))
             yield Flight(scenario, random, site, diseased)
 

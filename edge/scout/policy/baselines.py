@@ -22,7 +22,7 @@ class GreedyPolicy(Policy):
 
     def gain(self, belief: BeliefMap) -> Floats:
         novelty = np.minimum(belief.gap_m / self.new_ground_m, 1) ** 2
-        return belief.probability() + self.curiosity * novelty
+        return np.asarray(belief.probability() + self.curiosity * novelty)
 
     def _pick(self, belief: BeliefMap, situation: Situation, reach: Reach) -> int:
         return reach.best(self.gain(belief))

@@ -145,7 +145,7 @@ def _patches(
     image[:, places] = layers
     offsets = _LAYERS * (height * width) + _ROWS * width + _COLUMNS
     octant = (candidates.heading[cells] * 8).astype(np.intp) % 8
-    return image.take(offsets[octant] + places[cells, None, None, None])
+    return np.asarray(image.take(offsets[octant] + places[cells, None, None, None]))
 
 
 def _views() -> tuple[Indices, Indices]:
