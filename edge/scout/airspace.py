@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import shapely
-from shapely import LineString, Point, Polygon
+from shapely import LineString, MultiPolygon, Point, Polygon
 from shapely.geometry.base import BaseGeometry
 from shapely.ops import nearest_points
 
@@ -70,7 +70,7 @@ class Airspace:
         canopy_m = self._begin.field.canopy_height_m or 0.0
         return max(self._ground_amsl_m(swath) + canopy_m + height_m, self._fence_floor_amsl_m)
 
-    def _ground_amsl_m(self, swath: Polygon) -> float:
+    def _ground_amsl_m(self, swath: Polygon | MultiPolygon) -> float:
         if self._dem:
             highest_m = self._dem.highest_m(self.frame.shape_to_lonlat(swath))
             return math.inf if highest_m is None else highest_m + self._dem_offset_m
