@@ -35,7 +35,7 @@ _RATE_WINDOW_S = 60.0
 class Task:
     """The survey that frames now belong to."""
 
-    survey_id: int
+    survey_id: int | None
     field: Field
     dem: Dem | None
     highest_ground_m: float | None
@@ -81,7 +81,7 @@ class CameraWork:
             self.close()
             self._in_hand = task
         if task and task.listen_only:
-            self._take(task, lambda: task.source.poll(0.2), stop=None)
+            self._take(task, lambda: task.source.poll(0.2), shoot=None)
             return
         try:
             ordered_for, order = self._orders.get(timeout=0.1)
@@ -93,7 +93,7 @@ class CameraWork:
         if isinstance(order, Aim):
             ordered_for.source.aim()
             return
-        observation = self._take(ordered_for, ordered_for.source.capture, order.stop)
+        observation = self._take(ordered_for, ordered_for.source.capture, order)
         diagnosis = observation.diagnosis if observation else None
         retake = (
             diagnosis is None
@@ -107,13 +107,15 @@ class CameraWork:
             self._in_hand.source.close()
 
     def _take(
-        self, task: Task, get_frame: Callable[[], Frame | None], stop: LatLon | None
+        self, task: Task, get_frame: Callable[[], Frame | None], shoot: Shoot | None
     ) -> Observation | None:
         try:
             if (frame := get_frame()) is None:
                 return None
+            stop, sampling = (shoot.stop, shoot.sampling) if shoot else (None, None)
             shed = self._heat.sheds(station_s(), at_stop=stop is not None)
             observation = self._unseen(task, frame) if shed else self._assess(task, frame, stop)
+            observation = replace(observation, sampling=sampling)
             # A stop that was not seen is left open, for `resume` to visit.
             stop = None if shed else stop
             photo = _photo(frame) if observation.diagnosis.detections else None
