@@ -76,3 +76,16 @@ mqtt:                             # docs/mqtt.md
   # ca_file: ca.pem               # default: the system's authorities
   # cert_file: station.pem        # for a broker that asks for one
   # key_file: station.key
+
+advice:                           # docs/advice.md
+  profiles: {}                    # as {maize: my-maize.yaml}, an edited copy of crops/maize.yaml
+  risk_models: []                 # folders that cropscout-train risk wrote
+  # recommender: recommender.onnx # in place of the shipped one
+
+sensors: []                       # live weather from the broker; docs/weather.md
+#  - topic: farm/mast
+#    fields: [north]              # default: all
+#    values:
+#      temperature: {key: air.temp, unit: F}
+#      humidity: {key: air.rh}
+#      rain_total: {key: rain_today, unit: in}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -43,6 +43,22 @@ class Field:
     obstacles: tuple[BaseGeometry, ...] = ()
     """Wires, pivots and trees, before the guard's buffer is added."""
     dem: Path | None = None
+
+
+Resistance = Literal["susceptible", "moderate", "resistant"]
+Input = Literal["fungicide", "insecticide", "irrigation", "feed"]
+
+
+@dataclass(frozen=True)
+class Agronomy:
+    """What the grower knows of this season's crop."""
+
+    sown: date | None = None
+    stage: tuple[str, date] | None = None
+    """A growth stage, and the day that it was seen."""
+    resistance: tuple[tuple[str, Resistance], ...] = ()
+    """By disease. The rating under "all" serves for the others."""
+    applied: tuple[tuple[Input, date], ...] = ()
 
 
 class Stress(NamedTuple):

@@ -1,14 +1,18 @@
 """The whole settings file."""
 
-import platformdirs
-from pydantic import Field
+from typing import Annotated
 
+import platformdirs
+from pydantic import AfterValidator, Field
+
+from edge.settings.advice import AdviceSettings
 from edge.settings.camera import CameraSettings
 from edge.settings.flight import FlightSettings
 from edge.settings.geotag import GeotagSettings
 from edge.settings.link import LinkSettings
 from edge.settings.mqtt import MqttSettings
 from edge.settings.section import Section, SettingsPath
+from edge.settings.sensors import SensorTopic, refuse_two_gauges
 from edge.settings.vision import VisionSettings
 
 
@@ -31,3 +35,6 @@ class Settings(Section):
     geotag: GeotagSettings = GeotagSettings()
     vision: VisionSettings = VisionSettings()
     mqtt: MqttSettings = MqttSettings()
+    advice: AdviceSettings = AdviceSettings()
+    sensors: Annotated[list[SensorTopic], AfterValidator(refuse_two_gauges)] = []
+    """Live weather, from topics on the same broker."""

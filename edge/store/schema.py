@@ -11,7 +11,40 @@ MIGRATIONS: list[tuple[str, ...]] = [
             boundary BLOB NOT NULL,
             canopy_height_m REAL,
             obstacles BLOB NOT NULL,
-            dem BLOB
+            dem BLOB,
+            agronomy TEXT NOT NULL DEFAULT '{}'
+        )""",
+        """CREATE TABLE weather (
+            field TEXT NOT NULL REFERENCES fields ON DELETE CASCADE,
+            hour INTEGER NOT NULL,
+            forecast INTEGER NOT NULL,
+            from_minute REAL NOT NULL,
+            to_minute REAL NOT NULL,
+            temperature_c REAL,
+            humidity_pct REAL,
+            rain_mm REAL,
+            wind_m_s REAL,
+            leaf_wetness REAL,
+            soil_ph REAL,
+            light_w_m2 REAL,
+            PRIMARY KEY (field, hour, forecast)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE sensor_hours (
+            field TEXT NOT NULL REFERENCES fields ON DELETE CASCADE,
+            hour INTEGER NOT NULL,
+            quantity TEXT NOT NULL,
+            total REAL NOT NULL,
+            readings INTEGER NOT NULL,
+            PRIMARY KEY (field, hour, quantity)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE scenes (
+            field TEXT NOT NULL REFERENCES fields ON DELETE CASCADE,
+            day TEXT NOT NULL,
+            sensor TEXT NOT NULL,
+            pixel_m REAL NOT NULL,
+            clear_share REAL,
+            pixels BLOB NOT NULL,
+            PRIMARY KEY (field, day, sensor)
         )""",
         """CREATE TABLE surveys (
             id INTEGER PRIMARY KEY,
@@ -45,6 +78,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
             field TEXT,
             crop TEXT NOT NULL,
             disease TEXT NOT NULL,
+            found_on_foot TEXT,
             simulated INTEGER NOT NULL,
             unplaced_day TEXT,
             joined_to TEXT,
@@ -67,7 +101,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
         """CREATE TABLE alerts (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             hotspot_id TEXT NOT NULL REFERENCES hotspots (id),
-            frame_id INTEGER NOT NULL REFERENCES frames,
+            frame_id INTEGER REFERENCES frames,
             payload TEXT NOT NULL,
             sent INTEGER NOT NULL DEFAULT 0
         )""",

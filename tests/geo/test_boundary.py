@@ -4,9 +4,13 @@ import pyproj
 import pytest
 
 from edge.errors import UserError
-from edge.geo import geojson
-from edge.geo.geojson import area_ha, read_boundary, read_obstacles
+from edge.geo import drawings
+from edge.geo.boundary import area_ha, read_obstacles, read_outline
 from tests.support.terrain import FIELD, FRAME
+
+
+def read_boundary(path):
+    return read_outline(path).boundary
 
 
 def ring(left, bottom, right, top):
@@ -78,10 +82,11 @@ def test_windows_encodings(save, encoding):
 @pytest.mark.parametrize(
     ("document", "message"),
     [
-        ("", "not JSON"),
-        ("<kml/>", "not JSON"),
+        ("", "not GeoJSON"),
+        ("{", "not JSON"),
+        ("<kml/>", "no shapes"),
         ("[" * 100_000, "not GeoJSON"),
-        ({"fileType": "Plan"}, "not GeoJSON"),
+        ({"fileType": "Mission"}, "not GeoJSON"),
         (collection(), "no shapes"),
         (shape("Point", EDGE[0]), "only points or lines"),
         (IN_UTM, "looks projected"),
@@ -103,7 +108,7 @@ def test_mistakes_are_named(save, document, message):
 
 
 def test_a_huge_file_is_refused_unread(save, monkeypatch):
-    monkeypatch.setattr(geojson, "MAX_FILE_MB", 1e-5)
+    monkeypatch.setattr(drawings, "MAX_FILE_MB", 1e-5)
     with pytest.raises(UserError, match="is over"):
         read_boundary(save(POLYGON))
 

@@ -1,0 +1,1 @@
+../../configs/crops/maize.yaml

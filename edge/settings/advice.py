@@ -1,0 +1,13 @@
+"""Settings of risk and advice."""
+
+from edge.records import Crop
+from edge.settings.section import Section, SettingsPath
+
+
+class AdviceSettings(Section):
+    profiles: dict[Crop, SettingsPath] = {}
+    """An edited crop profile in place of the shipped one."""
+    risk_models: list[SettingsPath] = []
+    """Folders that 'cropscout-train risk' wrote."""
+    recommender: SettingsPath | None = None
+    """A graph that 'cropscout-train recommender' wrote, in place of the shipped one."""
