@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
@@ -59,6 +59,22 @@ class Agronomy:
     resistance: tuple[tuple[str, Resistance], ...] = ()
     """By disease. The rating under "all" serves for the others."""
     applied: tuple[tuple[Input, date], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A field's pixels in one day's satellite image."""
+
+    day: date
+    sensor: str
+    pixel_m: float
+    clear_share: float | None
+    lat: NDArray[np.floating[Any]]
+    lon: NDArray[np.floating[Any]]
+    inner: NDArray[np.bool_]
+    """Far enough from the edge to be all crop."""
+    indices: dict[str, NDArray[np.floating[Any]]]
+    """NaN under cloud, shadow and fill. There is always "ndvi"."""
 
 
 class Stress(NamedTuple):

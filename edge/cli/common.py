@@ -6,6 +6,7 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Mapping
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 
@@ -21,6 +22,10 @@ Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="S
 State = Annotated[Path | None, typer.Option("--state", metavar="DIR", help="State folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines and nothing else.")]
 CropName = Annotated[str, typer.Option("--crop", metavar="CROP", help="maize or cotton.")]
+OfField = Annotated[str, typer.Option("--field", metavar="NAME", help="The field's name.")]
+At = Annotated[
+    str | None, typer.Option("--at", metavar="TIME", help="As of this date or time, not now.")
+]
 
 
 def read_settings(config: Path | None, state: Path | None) -> Settings:
@@ -33,6 +38,19 @@ def parse_crop(name: str) -> Crop:
     if name.lower() not in get_args(Crop):
         raise UserError(f"Unknown crop '{name}'. Choose {' or '.join(get_args(Crop))}.")
     return cast(Crop, name.lower())
+
+
+def parse_moment(text: str | None) -> datetime:
+    """Now, if none is given. A time without a zone is UTC."""
+    if text is None:
+        return datetime.now(timezone.utc)
+    try:
+        moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
+    except ValueError:
+        moment = None
+    if moment is None or not 1900 < moment.year < 2200:
+        raise UserError(f"--at cannot be '{text}'. Write it as 2026-07-14 or 2026-07-14T09:00Z.")
+    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).astimezone(timezone.utc)
 
 
 def show(record: Mapping[str, Any], text: str, as_json: bool) -> None:

@@ -2,7 +2,19 @@
 
 import typer
 
-from edge.cli import analyze, classify, demo, field, field_map, replay, run, sim, survey
+from edge.cli import (
+    analyze,
+    classify,
+    demo,
+    field,
+    field_map,
+    replay,
+    run,
+    satellite,
+    sim,
+    survey,
+    weather,
+)
 from edge.cli.common import run_command
 
 app = typer.Typer(
@@ -32,6 +44,17 @@ surveys = typer.Typer(help="Fly a survey.", no_args_is_help=True, rich_markup_mo
 for command in (survey.start, survey.pause, survey.resume, survey.stop, survey.status):
     surveys.command()(command)
 app.add_typer(surveys, name="survey")
+
+weathers = typer.Typer(help="Keep weather.", no_args_is_help=True, rich_markup_mode=None)
+weathers.command("import")(weather.import_file)
+weathers.command("show")(weather.show_days)
+weathers.command()(weather.clear)
+app.add_typer(weathers, name="weather")
+
+scenes = typer.Typer(help="Keep satellite scenes.", no_args_is_help=True, rich_markup_mode=None)
+scenes.command("import")(satellite.import_files)
+scenes.command("show")(satellite.show_scenes)
+app.add_typer(scenes, name="satellite")
 
 
 def main() -> None:

@@ -18,8 +18,10 @@ from edge.store.fields import Fields
 from edge.store.hotspot_index import HOTSPOT, SqliteHotspotIndex
 from edge.store.outbox import Outbox, enqueue
 from edge.store.photos import keep_photo
+from edge.store.scenes import Scenes
 from edge.store.snapshot import draw_snapshot
 from edge.store.surveys import Surveys, save_stop
+from edge.store.weather import Weather
 from edge.survey.hotspots import Alert, Hotspot, merge
 
 log = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ class Store:
         self.fields = Fields(self._database)
         self.surveys = Surveys(self._database)
         self.outbox = Outbox(self._database)
+        self.weather = Weather(self._database)
+        self.scenes = Scenes(self._database)
 
     def __enter__(self) -> Store:
         return self

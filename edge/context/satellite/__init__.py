@@ -1,0 +1,1 @@
+"""Sentinel-2 and MODIS scenes, clipped to a field."""

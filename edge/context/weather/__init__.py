@@ -1,0 +1,1 @@
+"""Weather files and sensors, as hours in UTC and metric units."""

@@ -1,0 +1,69 @@
+"""Davis WeatherLink's text export, whose headings take two lines and name no units."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from edge.context.stamps import Floats
+from edge.context.tables import Table
+from edge.context.weather.columns import Column
+
+# The anemometer counts whole miles an hour, so the least wind shows the unit.
+_LEAST_WIND = {0.4: "m/s", 1.6: "km/h", 1.0: "mph", 0.9: "kn"}
+_FAHRENHEIT_INDOORS_FROM = 45
+
+
+def with_both_heading_lines(table: Table) -> Table:
+    """The table itself, unless it is Davis's."""
+    lower = [heading.lower() for heading in table.header]
+    if lower[:2] != ["date", "time"] or "out" not in lower:
+        return table
+    above = next((n for n in range(table.header_line - 1, -1, -1) if table.lines[n].strip()), -1)
+    if table.separator == " ":
+        # Headings are right-aligned, so each upper word ends where its lower one does.
+        ends = {w.end(): w[0] for w in re.finditer(r"\S+", table.lines[max(above, 0)])}
+        words = re.finditer(r"\S+", table.lines[table.header_line])
+        upper = [next((ends[e] for e in _around(w.end()) if e in ends), "") for w in words]
+    else:
+        upper = table.split(above)
+    if "".join(upper[2:3]).lower() != "temp" and lower[2] == "out":
+        upper = _usual_upper_words(lower)
+    upper += [""] * len(lower)
+    header = [f"{top} {bottom}".strip() for top, bottom in zip(upper, table.header, strict=False)]
+    return replace(table, header=header)
+
+
+def with_units(table: Table, columns: dict[str, Column]) -> tuple[dict[str, Column], str | None]:
+    """The wind's unit, and the system that the console's indoor thermometer shows."""
+    names = [heading.lower() for heading in table.header]
+    if "temp out" not in names:
+        return columns, None
+
+    def numbers(position: int) -> Floats:
+        cells = table.cells([position], table.header_line + 5000)[position]
+        return table.numbers(cells[cells.str.match(r"-?\d")], names[position])
+
+    if wind := columns.get("wind"):
+        speeds = numbers(wind.position)
+        unit = _LEAST_WIND.get(speeds[speeds > 0].min(initial=np.inf))
+        columns = columns | {"wind": wind._replace(unit=wind.unit or unit)}
+    indoors = numbers(names.index("in temp")) if "in temp" in names else []
+    if not len(indoors):
+        return columns, None
+    return columns, "us" if np.median(indoors) > _FAHRENHEIT_INDOORS_FROM else "metric"
+
+
+def _around(end: int) -> tuple[int, ...]:
+    return end, end - 1, end + 1
+
+
+def _usual_upper_words(lower: list[str]) -> list[str]:
+    """For a file whose upper line was lost or unaligned: the first of each name is outdoors."""
+    firsts = {"out": "Temp", "hum": "Out", "speed": "Wind", "rain": ""}
+    return ["", ""] + [
+        firsts.get(word, "Other") if lower.index(word) == position else "Other"
+        for position, word in enumerate(lower[2:], 2)
+    ]

@@ -1,0 +1,78 @@
+"""Each field's weather, by the hour. An hour is numbered by its end, in hours from 1970 UTC."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.quantities import COLUMNS
+from edge.store.database import Database
+
+# Two downloads may split an hour. Their rain adds up only where their minutes do not overlap,
+# and a part of an hour never replaces the whole.
+_APART = "excluded.from_minute >= to_minute OR excluded.to_minute <= from_minute"
+_WITHIN = """excluded.from_minute >= from_minute AND excluded.to_minute <= to_minute
+    AND excluded.to_minute - excluded.from_minute < to_minute - from_minute"""
+_MERGED = {
+    column: f"CASE WHEN {_WITHIN} THEN coalesce({column}, excluded.{column}) "
+    + (
+        f"WHEN {_APART} THEN coalesce(rain_mm + excluded.rain_mm, excluded.rain_mm, rain_mm) "
+        * (column == "rain_mm")
+    )
+    + f"ELSE coalesce(excluded.{column}, {column}) END"
+    for column in COLUMNS
+}
+_SAVE = f"""INSERT INTO weather (field, hour, forecast, from_minute, to_minute, {", ".join(COLUMNS)})
+    VALUES ({", ".join("?" * (5 + len(COLUMNS)))}) ON CONFLICT (field, hour, forecast) DO UPDATE SET
+    {", ".join(f"{column} = {value}" for column, value in _MERGED.items())},
+    from_minute = min(from_minute, excluded.from_minute),
+    to_minute = max(to_minute, excluded.to_minute)"""
+
+
+class Weather:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def save(self, field: str, hours: Iterable[Sequence[float]]) -> None:
+        """Rows of hour, forecast, first and last minute, then COLUMNS with NaN for unknown."""
+        with self._database.transaction() as db:
+            db.conn.executemany(_SAVE, ([field, *row] for row in hours))
+
+    def add_readings(self, readings: Iterable[tuple[str, int, str, float]]) -> None:
+        """Live values, as field, hour, column and value. An unknown field's are dropped."""
+        with self._database.transaction() as db:
+            db.conn.executemany(
+                """INSERT INTO sensor_hours SELECT name, :hour, :column, :value, 1 FROM fields
+                WHERE name = :field ON CONFLICT (field, hour, quantity)
+                DO UPDATE SET total = total + :value, readings = readings + 1""",
+                (dict(zip(("field", "hour", "column", "value"), r, strict=True)) for r in readings),
+            )
+
+    def clear(self, field: str) -> int:
+        """Forget the imported hours, and say how many there were."""
+        with self._database.transaction() as db:
+            return int(db.execute("DELETE FROM weather WHERE field = ?", [field]).rowcount)
+
+    def hours(
+        self, field: str, first: int, last: int, forecast: bool = False
+    ) -> dict[str, NDArray[np.float64]]:
+        """Every hour from first to last, with NaN in the gaps. A sensor outranks a file."""
+        table = np.full((len(COLUMNS), last - first + 1), np.nan)
+        rows = self._database.rows(
+            f"""SELECT hour, {", ".join(COLUMNS)} FROM weather
+            WHERE field = ? AND hour BETWEEN ? AND ? AND forecast = ?""",
+            [field, first, last, forecast],
+        )
+        if rows:
+            imported = np.array(rows, float)
+            table[:, imported[:, 0].astype(int) - first] = imported[:, 1:].T
+        live = "SELECT hour, quantity, total, readings FROM sensor_hours WHERE field = ? AND hour BETWEEN ? AND ?"
+        for hour, column, total, count in (
+            [] if forecast else self._database.rows(live, [field, first, last])
+        ):
+            table[COLUMNS.index(column), hour - first] = total / (
+                1 if column == "rain_mm" else count
+            )
+        return dict(zip(COLUMNS, table, strict=True))
