@@ -22,7 +22,7 @@ diseases:
     favoured: {temperature_c: [20, 33, 40], wet_hours: [4, 24], wet_humidity_pct: 85}
     remedies:
       - {action: "Shorten leaf wetness: cut overhead watering and rank growth", efficacy: 0.4, cost: 0.2}
-      - &resistant {action: "Next season, sow a resistant variety", efficacy: 0.6, cost: 0.2}
+      - &resistant {action: "Next season, sow a resistant variety", efficacy: 0.6, cost: 0.2, next_season: true}
 
   target_spot:
     sources:
@@ -67,7 +67,7 @@ diseases:
     note: The fungus lives in the soil, and root-knot nematodes make it worse.
     remedies:
       - *resistant
-      - {action: "Test the soil for root-knot nematodes, and rotate", efficacy: 0.4, cost: 0.3}
+      - {action: "Test the soil for root-knot nematodes, and rotate", efficacy: 0.4, cost: 0.3, next_season: true}
 
   leaf_reddening:
     sources:

@@ -26,7 +26,7 @@ diseases:
       threshold: {susceptible: 0, moderate: 50}   # Any lesion; 50 is ours.
     remedies:
       - &fungicide {action: Apply a foliar fungicide, input: fungicide, efficacy: 0.8, cost: 0.6}
-      - &rotate {action: "Next season, rotate and sow a resistant hybrid", efficacy: 0.4, cost: 0.3}
+      - &rotate {action: "Next season, rotate and sow a resistant hybrid", efficacy: 0.4, cost: 0.3, next_season: true}
 
   gray_leaf_spot:
     sources:
@@ -63,7 +63,7 @@ diseases:
       Count the plants affected.
     note: Leafhoppers carry this virus from cereals and wild grasses.
     remedies:
-      - {action: "Next season, sow a resistant variety", efficacy: 0.6, cost: 0.2}
+      - {action: "Next season, sow a resistant variety", efficacy: 0.6, cost: 0.2, next_season: true}
       - {action: Clear the grasses that host the virus and its leafhoppers, efficacy: 0.3, cost: 0.3}
 
   # Coarse labels, for lesions that the model cannot name.

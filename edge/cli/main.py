@@ -3,12 +3,15 @@
 import typer
 
 from edge.cli import (
+    advice,
     analyze,
     classify,
     demo,
     field,
     field_map,
+    hotspot,
     replay,
+    risk,
     run,
     satellite,
     sim,
@@ -30,6 +33,8 @@ app.command()(sim.sim)
 app.command()(classify.classify)
 app.command()(analyze.analyze)
 app.command()(replay.replay)
+app.command()(risk.risk)
+app.command()(advice.advice)
 
 fields = typer.Typer(help="Keep fields.", no_args_is_help=True, rich_markup_mode=None)
 fields.command()(field.add)
@@ -55,6 +60,13 @@ scenes = typer.Typer(help="Keep satellite scenes.", no_args_is_help=True, rich_m
 scenes.command("import")(satellite.import_files)
 scenes.command("show")(satellite.show_scenes)
 app.add_typer(scenes, name="satellite")
+
+hotspots = typer.Typer(help="Check hotspots on foot.", no_args_is_help=True, rich_markup_mode=None)
+hotspots.command("list")(hotspot.list_hotspots)
+hotspots.command()(hotspot.confirm)
+hotspots.command()(hotspot.correct)
+hotspots.command()(hotspot.reject)
+app.add_typer(hotspots, name="hotspot")
 
 
 def main() -> None:

@@ -46,6 +46,8 @@ class Remedy(Section):
     """What it puts on the field, if anything."""
     efficacy: Share
     cost: Share
+    next_season: bool = False
+    """It cannot help this crop, so it is never Immediate."""
 
 
 class Spraying(Section):

@@ -13,7 +13,8 @@ from edge.survey.hotspots import Hotspot, Kind, Point, Spot
 
 HOTSPOT = TypeAdapter(Hotspot)
 
-_OF_KIND = "field IS :field AND crop = :crop AND disease = :disease AND simulated = :simulated"
+_OF_KIND = """field IS :field AND crop = :crop AND :disease IN (disease, found_on_foot)
+    AND simulated = :simulated"""
 _DISTANCE_M2 = "(x_m - :x) * (x_m - :x) + (y_m - :y) * (y_m - :y) + (z_m - :z) * (z_m - :z)"
 # CROSS JOIN makes SQLite start from the R*Tree.
 _SPOTS_IN_REACH = f"""spot_index CROSS JOIN spots USING (id)
@@ -26,6 +27,10 @@ class SqliteHotspotIndex:
 
     def __init__(self, db: sqlite_utils.Database) -> None:
         self._db = db
+
+    def get(self, hotspot_id: str) -> Hotspot:
+        sql = "SELECT hotspot FROM hotspots WHERE id = ?"
+        return HOTSPOT.validate_json(self._db.execute(sql, [hotspot_id]).fetchone()[0])
 
     def near(self, kind: Kind, point: Point, radius_m: float) -> list[Hotspot]:
         rows = self._db.execute(
@@ -51,12 +56,16 @@ class SqliteHotspotIndex:
         return Spot(*rows[0]) if rows else None
 
     def save(self, hotspot: Hotspot) -> None:
-        day = None if hotspot.position else hotspot.first_seen.date().isoformat()
+        gathering = not hotspot.position and not hotspot.review
+        day = hotspot.first_seen.date().isoformat() if gathering else None
+        found = hotspot.review.disease if hotspot.review else None
         self._db.execute(
-            """INSERT INTO hotspots (id, field, crop, disease, simulated, unplaced_day, hotspot)
-            VALUES (?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT (id) DO UPDATE SET hotspot = excluded.hotspot""",
-            [hotspot.id, *hotspot.kind, day, HOTSPOT.dump_json(hotspot).decode()],
+            """INSERT INTO hotspots
+            (id, field, crop, disease, simulated, unplaced_day, found_on_foot, hotspot)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
+            (unplaced_day, found_on_foot, hotspot) =
+            (excluded.unplaced_day, excluded.found_on_foot, excluded.hotspot)""",
+            [hotspot.id, *hotspot.kind, day, found, HOTSPOT.dump_json(hotspot).decode()],
         )
 
     def save_spot(self, hotspot_id: str, spot: Spot) -> None:

@@ -101,7 +101,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
         """CREATE TABLE alerts (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             hotspot_id TEXT NOT NULL REFERENCES hotspots (id),
-            frame_id INTEGER REFERENCES frames,
+            frame_id INTEGER NOT NULL REFERENCES frames,
             payload TEXT NOT NULL,
             sent INTEGER NOT NULL DEFAULT 0
         )""",

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import timezone
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
+from edge.errors import UserError
 from edge.records import LatLon, Observation
 from edge.store.database import Database
 from edge.store.fields import Fields
@@ -22,12 +24,13 @@ from edge.store.scenes import Scenes
 from edge.store.snapshot import draw_snapshot
 from edge.store.surveys import Surveys, save_stop
 from edge.store.weather import Weather
-from edge.survey.hotspots import Alert, Hotspot, merge
+from edge.survey.hotspots import Alert, Hotspot, Review, merge, reviewed
 
 log = logging.getLogger(__name__)
 
 _OBSERVATION = TypeAdapter(Observation)
 _PAGE_ROWS = 500
+Advise = Callable[[Hotspot], dict[str, Any] | None]
 
 
 class Store:
@@ -41,6 +44,8 @@ class Store:
         self.outbox = Outbox(self._database)
         self.weather = Weather(self._database)
         self.scenes = Scenes(self._database)
+        self.advise: Advise = lambda _: None
+        """Gives each alert its advice. It may read the store, and must not write to it."""
 
     def __enter__(self) -> Store:
         return self
@@ -88,10 +93,42 @@ class Store:
                 return []
             if survey_id is not None and stop is not None:
                 save_stop(db, survey_id, stop, verdict)
-            alerts = merge(observation, SqliteHotspotIndex(db)) if verdict == "diseased" else []
+            index = SqliteHotspotIndex(db)
+            alerts = [
+                alert
+                if alert.event == "end"
+                else replace(alert, advice=self.advise(index.get(alert.id)))
+                for alert in (merge(observation, index) if verdict == "diseased" else [])
+            ]
             for alert in alerts:
                 enqueue(db, alert, frame.lastrowid)
         return alerts
+
+    def review(self, hotspot_id: str, review: Review, advise: Advise) -> Alert:
+        """Commit a check on foot together with its alert."""
+        with self._database.transaction() as db:
+            index = SqliteHotspotIndex(db)
+            hotspot, alert = reviewed(self.hotspot(hotspot_id), review)
+            alert = replace(alert, advice=advise(hotspot))
+            index.save(hotspot)
+            [frame_id] = db.execute(
+                "SELECT max(frame_id) FROM alerts WHERE hotspot_id = ?", [hotspot.id]
+            ).fetchone()
+            enqueue(db, alert, frame_id)
+        return alert
+
+    def hotspot(self, start_of_id: str) -> Hotspot:
+        """For one that has joined another, that other."""
+        start = start_of_id.strip().lower().encode(errors="replace").decode()
+        rows = self._database.rows(
+            "SELECT joined_to, hotspot FROM hotspots WHERE id >= ? AND id < ? LIMIT 2",
+            [start, start + "z"],
+        )
+        if len(rows) != 1 or not start:
+            problem = "Several hotspots' ids begin with" if rows else "No hotspot's id begins with"
+            raise UserError(f"{problem} '{start}'. 'cropscout hotspot list' shows them.")
+        joined_to, text = rows[0]
+        return self.hotspot(joined_to) if joined_to else HOTSPOT.validate_json(text)
 
     def observation(self, key: str) -> Observation | None:
         return next(self._observations("key", key), None)
@@ -120,7 +157,7 @@ class Store:
         if not rows:
             return None
         photo, observation, payload = rows[0]
-        disease = json.loads(payload)["disease"]
+        disease = json.loads(payload)["called"]
         detections = _OBSERVATION.validate_json(observation).diagnosis.detections
         boxes = [detection.box for detection in detections if detection.disease == disease]
         try:

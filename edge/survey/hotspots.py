@@ -11,7 +11,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 from edge.records import Crop, Detection, Observation
 
@@ -25,12 +25,44 @@ SHARE_LEVELS = (0.20, 0.50)
 MATERIAL_GROWTH = 2.0
 MATERIAL_SEVERITY = 0.05
 MATERIAL_GAP = timedelta(hours=12)
+REJECTED_M = 10.0
+REJECTED_FOR = timedelta(days=14)
+"""A rejection silences only the ground that was walked, and only until disease could appear."""
 _EARTH_RADIUS_M = 6_371_000.0
 
 Event = Literal["new", "update", "end"]
 Level = Literal["low", "moderate", "high"]
 Point = tuple[float, float, float]
 """Metres from the Earth's centre, which needs no special case at the date line."""
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What was measured on foot."""
+
+    plants_affected: int | None = None
+    plants_checked: int | None = None
+    severity_pct: float | None = None
+    insects_per_leaf: float | None = None
+    leaf: Literal["top", "middle", "bottom"] | None = None
+    """The highest leaves affected."""
+
+    @property
+    def plants_affected_pct(self) -> float | None:
+        if self.plants_affected is None or not self.plants_checked:
+            return None
+        return 100 * self.plants_affected / self.plants_checked
+
+
+@dataclass(frozen=True)
+class Review:
+    """A check on foot."""
+
+    checked_at: datetime
+    disease: str | None
+    """None where nothing was found."""
+    counts: Counts = Counts()
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,10 +84,12 @@ class Alert:
     error_m: float | None
     area_m2: float | None
     observed_at: datetime
-    confirmed: None
-    advice: None
+    confirmed: bool | None
+    advice: dict[str, Any] | None
     model: str
     simulated: bool
+    called: str
+    counts: Counts | None
 
 
 class Kind(NamedTuple):
@@ -117,9 +151,25 @@ class Hotspot:
     totals: Totals = Totals()
     announced: Alert | None = None
     announced_spots: int = 0
+    review: Review | None = None
+
+    @property
+    def confirmed(self) -> bool | None:
+        return None if self.review is None else self.review.disease is not None
+
+    @property
+    def disease(self) -> str:
+        """As found on foot. `kind` keeps the model's call."""
+        return (self.review and self.review.disease) or self.kind.disease
+
+    @property
+    def last_known(self) -> datetime:
+        return max(self.last_seen, self.review.checked_at) if self.review else self.last_seen
 
     @property
     def severity(self) -> float | None:
+        if self.review and self.review.counts.severity_pct is not None:
+            return self.review.counts.severity_pct / 100
         return self.totals.severity / self.totals.severities if self.totals.severities else None
 
     @property
@@ -140,10 +190,10 @@ class HotspotIndex(Protocol):
     """Where hotspots and their spots are kept."""
 
     def near(self, kind: Kind, point: Point, radius_m: float) -> list[Hotspot]:
-        """The hotspots with a spot in reach, in the order they were opened."""
+        """The hotspots with a spot in reach, called or found to be this, in the order opened."""
 
     def unplaced(self, kind: Kind, day: datetime) -> Hotspot | None:
-        """The hotspot that gathers this day's findings without a position."""
+        """The unchecked hotspot that gathers this day's findings without a position."""
 
     def nearest_spot(self, hotspot_id: str, point: Point, radius_m: float) -> Spot | None: ...
 
@@ -163,6 +213,8 @@ def merge(observation: Observation, index: HotspotIndex) -> list[Alert]:
     survivors: set[str] = set()
     for spot, detections in _sightings(observation.diagnosis.detections):
         seen = _hotspot_of(observation, detections, spot)
+        if _was_rejected(seen, index):
+            continue
         hotspot, *younger = _neighbours(seen, index) or [replace(seen, totals=Totals())]
         for other in younger:
             index.join(other.id, hotspot.id)
@@ -186,6 +238,13 @@ def merge(observation: Observation, index: HotspotIndex) -> list[Alert]:
         index.save(hotspot)
     # A hotspot that opened and joined another within this frame was never heard of.
     return alerts + [_alert(hotspot, "end") for hotspot in ended if hotspot.announced]
+
+
+def reviewed(hotspot: Hotspot, review: Review) -> tuple[Hotspot, Alert]:
+    """The hotspot after a check on foot, and the alert that tells of it."""
+    hotspot = replace(hotspot, review=review)
+    alert = _alert(hotspot, "update" if hotspot.confirmed else "end")
+    return replace(hotspot, announced=alert, announced_spots=hotspot.totals.spots), alert
 
 
 def _sightings(detections: Sequence[Detection]) -> Iterator[tuple[Spot | None, list[Detection]]]:
@@ -235,12 +294,24 @@ def _neighbours(seen: Hotspot, index: HotspotIndex) -> list[Hotspot]:
     if seen.position is None:
         unplaced = index.unplaced(seen.kind, seen.last_seen)
         return [unplaced] if unplaced else []
-    return [
+    near = [
         hotspot
         for hotspot in index.near(seen.kind, seen.position.point, LINK_M)
-        if max(hotspot.first_seen - seen.last_seen, seen.last_seen - hotspot.last_seen)
+        if hotspot.confirmed is not False
+        and max(hotspot.first_seen - seen.last_seen, seen.last_seen - hotspot.last_seen)
         <= SEASON_GAP
     ]
+    # A checked hotspot never ends by joining another, so that its counts are not lost.
+    checked = [hotspot for hotspot in near if hotspot.review][:1]
+    return checked + [hotspot for hotspot in near if not hotspot.review]
+
+
+def _was_rejected(seen: Hotspot, index: HotspotIndex) -> bool:
+    return seen.position is not None and any(
+        hotspot.confirmed is False
+        and hotspot.first_seen - REJECTED_FOR <= seen.last_seen <= hotspot.last_known + REJECTED_FOR
+        for hotspot in index.near(seen.kind, seen.position.point, REJECTED_M)
+    )
 
 
 def _combine(older: Hotspot, other: Hotspot) -> Hotspot:
@@ -280,6 +351,12 @@ def _changed_materially(hotspot: Hotspot) -> bool:
     told, position = hotspot.announced, hotspot.position
     if told is None:
         return True
+    doubled = position is not None and (
+        hotspot.totals.spots >= MATERIAL_GROWTH * hotspot.announced_spots
+    )
+    if hotspot.review:  # Someone has been there, so only its spreading or worsening is news.
+        levels = (None, *get_args(Level))
+        return doubled or levels.index(hotspot.level) > levels.index(told.level)
     return (
         hotspot.level != told.level
         or (hotspot.severity is None) != (told.severity is None)
@@ -288,7 +365,7 @@ def _changed_materially(hotspot: Hotspot) -> bool:
             position is not None
             and (
                 (position.lat, position.lon) != (told.lat, told.lon)
-                or hotspot.totals.spots >= MATERIAL_GROWTH * hotspot.announced_spots
+                or doubled
                 or hotspot.last_seen - told.observed_at >= MATERIAL_GAP
             )
         )
@@ -310,10 +387,12 @@ def _alert(hotspot: Hotspot, event: Event) -> Alert:
         error_m=position.error_m if position else None,
         area_m2=hotspot.area_m2,
         observed_at=hotspot.last_seen,
-        confirmed=None,
+        confirmed=hotspot.confirmed,
         advice=None,
         model=hotspot.model,
-        **hotspot.kind._asdict(),
+        called=hotspot.kind.disease,
+        counts=hotspot.review.counts if hotspot.review else None,
+        **hotspot.kind._replace(disease=hotspot.disease)._asdict(),
     )
 
 

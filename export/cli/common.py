@@ -22,3 +22,11 @@ def needing_the_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise UserError(f"Training needs {error.name}. Install cropscout[export].") from error
+
+
+def make_folder(out: Path) -> Path:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot make {out}: {error.strerror}. Choose another --out.") from error
+    return out

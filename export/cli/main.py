@@ -3,7 +3,7 @@
 import typer
 
 from edge.cli.common import run_command
-from export.cli import bundle, scout, severity, tune
+from export.cli import bundle, recommender, risk, scout, severity, tune
 
 app = typer.Typer(
     help="Train the models that cropscout serves.",
@@ -17,6 +17,9 @@ app.command()(severity.severity)
 app.command()(tune.tune)
 app.command()(scout.scout)
 app.command("scout-eval")(scout.scout_eval)
+app.command()(risk.risk)
+app.command()(recommender.recommender)
+app.command("recommender-eval")(recommender.recommender_eval)
 
 
 def main() -> None:

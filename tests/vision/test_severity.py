@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 import pytest
-from tests.support.painted import painted_frame
 
 from edge.settings.station import Settings
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.images import decode_image, photos_under
+from tests.support.painted import painted_frame
 
 
 @pytest.fixture(scope="module")

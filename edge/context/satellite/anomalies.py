@@ -51,7 +51,7 @@ def anomalies(scene: Scene, others: Sequence[Scene]) -> Anomalies:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # A pixel that was always under cloud.
         usual = np.nanmedian(before[-_PAST_SCENES:], axis=0) if before else unknown
-    return Anomalies(_standardised(shortfall), _standardised(shortfall - usual))
+    return Anomalies(standardised(shortfall), standardised(shortfall - usual))
 
 
 def earlier(scene: Scene, others: Sequence[Scene]) -> list[Scene]:
@@ -84,8 +84,8 @@ def _shortfall(scene: Scene) -> Floats:
     return np.asarray(np.nanmedian(ndvi) - ndvi)
 
 
-def _standardised(values: Floats) -> Floats:
+def standardised(values: Floats, least_spread: float = _LEAST_SPREAD) -> Floats:
     if np.isnan(values).all():
         return values
     centred = values - np.nanmedian(values)
-    return np.asarray(centred / max(1.4826 * float(np.nanmedian(abs(centred))), _LEAST_SPREAD))
+    return np.asarray(centred / max(1.4826 * float(np.nanmedian(abs(centred))), least_spread))

@@ -1,0 +1,1 @@
+"""From a finding to a decision: urgency, ranked actions and timing."""

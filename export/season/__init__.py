@@ -1,0 +1,1 @@
+"""The season simulator, and the recommender that is trained in it."""
