@@ -21,7 +21,7 @@ _SEPARATORS = ",", ";", "\t", "|", " "
 _MISSING = re.compile(
     r"n/?a|nan|null|none|nil|missing|m|#.*|[-*?./_ \u2013\u2014]*|-9{3,}([.,]\d+)?"
 )
-_NUMBER = re.compile(r"([-+]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[-+]?\d+)?)\s*[^\d]{0,6}2?")
+_NUMBER = re.compile(r"([-+]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[-+]?\d+)?)\s*(?![-+)])[^\d]{0,6}2?")
 
 
 @dataclass(frozen=True)
@@ -86,15 +86,16 @@ def read_lines(path: Path) -> list[str]:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if "\0" in text[:1000]:
         raise UserError(f"{path} is a workbook, an archive or UTF-16. Save it as CSV UTF-8.")
-    return text.split("\n")
+    return text.replace("\xa0", " ").split("\n")
 
 
 def find_table(path: Path, lines: list[str], score: Callable[[Table], int]) -> Table | None:
     """The first line that scores highest as a header, and above 0."""
     best, best_score = None, 0
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
-        if re.match(r"\W*\d[^a-zA-Z]{5}", line):
-            continue
+        start = line[:300]
+        if 3 * len(re.findall(r"\d", start)) > len(re.findall("[a-zA-Z]", start)):
+            continue  # A row of values.
         for separator in _SEPARATORS:
             if separator in line and not (separator == " " and re.search("[,;\t|]", line)):
                 table = Table(path, lines, number, separator, _split(line, separator))
@@ -110,7 +111,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _number(text: str, decimal_comma: bool) -> float:
-    text = " ".join(text.lower().split()).replace("\u2212", "-").lstrip("'")
+    text = " ".join(text.lower().split()).replace("\u2212", "-").replace("\u2013", "-").lstrip("'")
     if text in ("t", "tr", "trace"):
         return 0.0
     if _MISSING.fullmatch(text):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import socket
 import ssl
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -59,14 +60,15 @@ class _Answers:
 class Connection:
     """Every failure is an OSError, after which the connection is only good for closing."""
 
-    def __init__(self, broker: Broker, client_id: str, will: tuple[str, str]) -> None:
+    def __init__(self, broker: Broker, client_id: str, will: tuple[str, str] | None = None) -> None:
         self._answers = _Answers()
         client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
         client.on_connect = self._answers.on_connect
         client.on_publish = self._answers.on_publish
         client.on_socket_open = _send_at_once
         client.max_inflight_messages = 0  # The publisher bounds its own window.
-        client.will_set(*will, qos=1, retain=True)
+        if will:
+            client.will_set(*will, qos=1, retain=True)
         if broker.username:
             client.username_pw_set(broker.username, broker.password)
         if broker.tls:
@@ -91,6 +93,16 @@ class Connection:
         if qos:
             self._answers.awaited.add(message.mid)
         return message.mid
+
+    def subscribe(self, topics: list[str], take: Callable[[tuple[str, bytes]], None]) -> None:
+        """A retained message is passed over: its age is unknown, and it comes at each connection."""
+
+        def on_message(_client: Client, _data: Any, message: Any) -> None:
+            if not message.retain:
+                take((message.topic, bytes(message.payload)))
+
+        self._client.on_message = on_message
+        _require(self._client.subscribe([(topic, 1) for topic in topics])[0])
 
     def acknowledged(self, message_id: int) -> bool:
         return message_id not in self._answers.awaited

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from edge.quantities import QUANTITIES
@@ -105,6 +106,7 @@ def is_unit(text: str) -> bool:
     return any(re.fullmatch(pattern, _words(text)) for pattern in _UNITS.values())
 
 
+@lru_cache(1024)
 def _words(heading: str) -> str:
     heading = heading.replace("\u2103", " C").replace("\u2109", " F").replace("%", " % ")
     heading = re.sub(

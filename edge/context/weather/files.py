@@ -65,7 +65,10 @@ def _completed(table: Table) -> Table:
     if not any(map(is_unit, below)) or any(re.search(r"\d{4}|\d:\d", cell) for cell in below):
         return table
     units = [unit if is_unit(unit) else "" for unit in below] + [""] * len(table.header)
-    header = [f"{name} {unit}".strip() for name, unit in zip(table.header, units, strict=False)]
+    header = [
+        name if name.endswith((")", "]")) else f"{name} {unit}".strip()
+        for name, unit in zip(table.header, units, strict=False)
+    ]
     return replace(table, header=header)
 
 
