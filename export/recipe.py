@@ -33,8 +33,8 @@ class Committee(Section):
 
 class Source(Section):
     name: str = Field(pattern=r"^[\w.-]+$")
-    kind: Literal["close_up", "aerial", "painted"] = "close_up"
-    """Aerial pictures are only cropped. Painted leaves are the simulator's, and need no folder."""
+    kind: Literal["close_up", "aerial", "painted", "everyday"] = "close_up"
+    """Aerial pictures are only cropped. Painted leaves and everyday things need no folder."""
     folder: str | None = None
     """Under --data, by default the name. `.` is the data folder itself."""
     views: int = Field(ge=1)
@@ -43,6 +43,10 @@ class Source(Section):
     """Share of its views that are laid among other leaves, as a drone's tile would be."""
     plain_background: bool = False
     """The leaves lie on black, grey or white, which is cut away and replaced."""
+    leaf_mm: float = Field(80, gt=0)
+    """The width assumed for a leaf, which sets the photos' scale in `evaluate`."""
+    leaf_share: float = Field(0.8, gt=0, le=1)
+    """How much of a photo's shorter side that width spans."""
     labels: dict[str, tuple[Label, ...]] = {}  # noqa: RUF012
     """For a class folder, or `*` for all, the labels that would be right. None leaves it out."""
     credit: str = "not stated"
@@ -59,6 +63,8 @@ class _WholeRecipe(Section):
     classifier: Training
     ensemble: Committee | None = None
     screener: Training
+    screener_views: int = Field(1, ge=1)
+    """A view costs the screener little, so it may see this many times each source's views."""
     sensors: str | None = None
     """A CSV file under --data, with the weather for each photo."""
     diseases: dict[Label, Disease] = Field(min_length=1)
@@ -68,6 +74,10 @@ class _WholeRecipe(Section):
     @property
     def classes(self) -> tuple[str, ...]:
         return (*NOT_DISEASES, *self.diseases)
+
+    @property
+    def folders(self) -> list[Source]:
+        return [source for source in self.sources if source.kind in ("close_up", "aerial")]
 
     @property
     def members(self) -> tuple[Training, ...]:
@@ -86,6 +96,8 @@ class _WholeRecipe(Section):
             for name in names:
                 if name not in known:
                     raise ValueError(f"unknown {kind} '{name}'. Choose from {', '.join(known)}")
+        if not self.folders:
+            raise ValueError("no source is a folder of photos")
         if len(set(self.classes)) < len(self.classes):
             raise ValueError(f"{', '.join(NOT_DISEASES)} cannot be diseases")
         if len({source.name for source in self.sources}) < len(self.sources):

@@ -5,11 +5,14 @@ import typer
 from edge.cli import (
     advice,
     analyze,
+    bench,
     classify,
     demo,
+    doctor,
     field,
     field_map,
     hotspot,
+    models,
     replay,
     risk,
     run,
@@ -67,6 +70,14 @@ hotspots.command()(hotspot.confirm)
 hotspots.command()(hotspot.correct)
 hotspots.command()(hotspot.reject)
 app.add_typer(hotspots, name="hotspot")
+app.command()(doctor.doctor)
+app.command()(bench.bench)
+bundles = typer.Typer(rich_markup_mode=None)
+bundles.callback(invoke_without_command=True)(models.list_by_default)
+bundles.command("list")(models.list_models)
+bundles.command()(models.prepare)
+bundles.command()(models.fetch)
+app.add_typer(bundles, name="models")
 
 
 def main() -> None:
