@@ -90,7 +90,7 @@ advice:                           # docs/advice.md
   # recommender: recommender.onnx # in place of the shipped one
 
 sensors: []                       # live weather from the broker; docs/weather.md
-#  - topic: farm/mast
+#  - topic: sensors/mast
 #    fields: [north]              # default: all
 #    values:
 #      temperature: {key: air.temp, unit: F}

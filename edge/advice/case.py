@@ -118,7 +118,7 @@ class Case:
         return Situation(**{key: np.array([value]) for key, value in values.items()})
 
     def score(self, remedy: Remedy) -> float:
-        """The paper's recommendation score. Its suitability is how much the context calls for it."""
+        """The paper's recommendation score. Suitability is how much the context calls for it."""
         if remedy.input == "irrigation":
             suitability = float(self.situation.dryness[0])
         elif remedy.input in ("fungicide", "insecticide"):

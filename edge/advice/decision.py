@@ -35,12 +35,9 @@ def decide(case: Case, recommender: Recommender) -> Decision:
     if case.threshold is None:
         rating = case.conditions.resistance(case.name)
         return Decision(
-            "not_worth_treating", f"The variety is rated {rating}, so a spray will not pay."
+            "not_worth_treating", f"No spray pays on a variety rated {rating}."
         )
     bars = [rule for rule, holds in case.situation.spray_bars().items() if holds[0]]
-    for final in ("late", "limit"):
-        if final in bars:
-            return _barred(case, final)
     if bars:
         return _barred(case, bars[0])
     if case.hotspot.confirmed:
@@ -54,7 +51,7 @@ def decide(case: Case, recommender: Recommender) -> Decision:
         first, last = case.disease.spraying.stages
         verdict: Verdict = "check_on_foot" if case.hotspot.confirmed else "treat"
         return Decision(
-            verdict, f"A spray pays only from {first} to {last}, and the stage is unknown."
+            verdict, f"The stage is unknown, and a spray pays only at {first} to {last}."
         )
     if case.disease.spray != "fungicide":  # The simulator has no insects.
         return Decision(
@@ -67,7 +64,7 @@ def decide(case: Case, recommender: Recommender) -> Decision:
         )
     return Decision(
         "scout_again" if choice == timing.SCOUT else "wait",
-        "The rules allow a spray, but in simulated seasons like this one it paid better to hold off.",
+        "A spray is allowed, but in simulated seasons like this one it paid better to hold off.",
         "recommender",
     )
 

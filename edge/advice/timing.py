@@ -56,11 +56,11 @@ class Situation:
     """The crop's value over the cost of one spray."""
 
     def spray_bars(self) -> dict[str, Values]:
-        """Each rule that forbids a spray now."""
+        """Each rule that forbids a spray now, the most final first."""
         return {
-            "threshold": ~self.over_threshold,
             "late": self.days_left_in_window < 0,
             "limit": self.sprays_left <= 0,
+            "threshold": ~self.over_threshold,
             "early": self.days_to_window > 0,
             "protected": self.protection_left_days > 0,
             "weather": self.unfit_weather,

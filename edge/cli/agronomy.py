@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
+from edge.clock import utc_now
 from edge.errors import UserError
 from edge.records import Agronomy, Input, Resistance
 
@@ -106,7 +107,7 @@ def parse_date(option: str, text: str) -> date:
 
 def _dated(option: str, text: str, choices: Iterable[str]) -> tuple[Any, date]:
     word, _, written = text.replace("=", ":").partition(":")
-    today = datetime.now().astimezone().date()
+    today = utc_now().astimezone().date()
     day = parse_date(option, written) if written else today
     if day > today:
         raise UserError(f"{option} is dated {day}, and today is {today}. Record only the past.")

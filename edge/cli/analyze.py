@@ -42,10 +42,10 @@ def analyze(
 
     Example: cropscout analyze /media/card/DCIM --crop maize --field north
     """
+    from edge.advice.adviser import advising_store
     from edge.frames.card.flight import LoggedFlight
     from edge.frames.card.folder import find_photos
     from edge.station.card import CardAnalysis
-    from edge.store import Store
     from edge.vision.diagnoser import Diagnoser
     from edge.vision.images import SUFFIXES
 
@@ -54,7 +54,7 @@ def analyze(
     if gsd_mm is not None and not 0 < gsd_mm < math.inf:
         raise UserError(f"--gsd-mm cannot be {gsd_mm:g}. Give millimetres a pixel, such as 0.5.")
     photos = find_photos(folder, SUFFIXES)
-    with Store(settings.state_dir) as store:
+    with advising_store(settings) as store:
         record = None if field is None else store.fields.get(field)
         if record and record.crop != crop_name:
             raise UserError(

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 
 import typer
 
+from edge.clock import utc_now
 from edge.errors import UserError
 from edge.records import Crop
 
@@ -43,7 +44,7 @@ def parse_crop(name: str) -> Crop:
 def parse_moment(text: str | None) -> datetime:
     """Now, if none is given. A time without a zone is UTC."""
     if text is None:
-        return datetime.now(timezone.utc)
+        return utc_now()
     try:
         moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
     except ValueError:

@@ -253,7 +253,8 @@ def _describe(field: Field) -> str:
     centre, hectares = field.boundary.centroid, area_ha(field.boundary)
     canopy_m = field.canopy_height_m
     return (
-        f"{field.name}: {hectares:.2f} ha ({hectares * _ACRES_A_HECTARE:.1f} acres) of {field.crop} at "
+        f"{field.name}: {hectares:.2f} ha ({hectares * _ACRES_A_HECTARE:.1f} acres) of "
+        f"{field.crop} at "
         f"{abs(centre.y):.5f} {'NS'[centre.y < 0]}, {abs(centre.x):.5f} {'EW'[centre.x < 0]}; "
         f"canopy {'height not set' if canopy_m is None else f'{canopy_m:g} m'}; "
         f"{len(field.obstacles)} no-fly shapes; {'a' if field.dem else 'no'} DEM"

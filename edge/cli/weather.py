@@ -99,11 +99,11 @@ def show_days(
             wet = wetness(hours)
             values = summarise(hours)._asdict()
             values["wet_hours"] = int(np.nansum(wet)) if np.isfinite(wet).any() else None
-            text = ", ".join(f"{k} {v:g}" for k, v in values.items() if v is not None)
+            text = ", ".join(f"{k} {v:g}" for k, v in values.items() if v is not None) or "unknown"
             show(
                 {"to": end.isoformat(timespec="minutes"), "forecast": day > 0, "hours": known}
                 | values,
-                f"To {end:%Y-%m-%d %H:%M} UTC, {known} hours{' forecast' * (day > 0)}: {text or 'unknown'}",
+                f"To {end:%Y-%m-%d %H:%M} UTC, {known} {'forecast ' * (day > 0)}hours: {text}",
                 as_json,
             )
 

@@ -12,6 +12,8 @@ from typing import Any
 
 from shapely import Point
 
+from edge.clock import utc_now
+from edge.demo import context
 from edge.demo.score import Alert, score
 from edge.demo.station_process import StationProcess
 from edge.errors import UserError
@@ -35,7 +37,14 @@ Show = Callable[[dict[str, Any], str], None]
 
 
 def fly_demo(
-    settings: Settings, crop: Crop, photos: Path | None, seed: int, picture: Path | None, show: Show
+    settings: Settings,
+    crop: Crop,
+    photos: Path | None,
+    seed: int,
+    picture: Path | None,
+    show: Show,
+    weather: str = "wet",
+    anomaly: bool = False,
 ) -> None:
     port = free_port(socket.SOCK_DGRAM)
     sim = Simulator(
@@ -52,6 +61,9 @@ def fly_demo(
     picture = picture or folder / "demo.png"
     with Store(folder) as store:
         store.fields.add(sim.field.record)
+        context.give_weather(store, sim.field, folder, weather, utc_now())
+        if anomaly:
+            context.give_anomaly(store, sim.field, folder, utc_now())
     note = "The leaves are painted, so this shows the loop and says nothing of accuracy."
     if photos:
         note = f"The canopy is composed from the photos in {photos}."
@@ -63,6 +75,7 @@ def fly_demo(
             status = _survey(station, sim, show)
         dashboard.station_left.wait(10)
 
+    _show_context(folder, sim, weather, anomaly, show)
     result = score(sim.field, sim.shots, dashboard.alerts)
     _draw(picture, folder, sim, dashboard.alerts)
     totals = {"imagery": sim.imagery, "frames": status["frames"], "waypoints": status["waypoints"]}
@@ -74,6 +87,26 @@ def fly_demo(
         f"Alerts named and placed {result.hotspots_found}; {result.false_alerts} were false. "
         f"Policy: {settings.flight.policy}. Imagery: {sim.imagery}.\n"
         f"Picture: {picture}\nRecords: {folder}",
+    )
+
+
+def _show_context(folder: Path, sim: Simulator, weather: str, anomaly: bool, show: Show) -> None:
+    with Store(folder) as store:
+        rows = context.urgencies(store, sim.field, folder, weather, utc_now())
+    for row in rows:
+        text = (
+            "The {disease} of {id:.4} has urgency {wet} after a wet week ({wet_label}), and {dry} "
+            "after a dry one ({dry_label})."
+        )
+        show({"event": "urgency", **row}, text.format_map(row))
+    places = dict.fromkeys(
+        LatLon(round(s.position[0], 4), round(s.position[1], 4)) for s in sim.shots
+    )
+    inside = context.first_stops_in_patch(sim.field, list(places))
+    where = "the imported anomaly" if anomaly else "the patch that --anomaly would mark"
+    show(
+        {"event": "first_stops", "anomaly": anomaly, "in_patch": inside, "of": context.FIRST_STOPS},
+        f"{inside} of the first {context.FIRST_STOPS} stops fell in {where}.",
     )
 
 
@@ -141,6 +174,9 @@ class _Dashboard:
             place = "an unknown place"
             if alert["lat"] is not None:
                 place = "{lat:.6f}, {lon:.6f} (within {error_m:.1f} m)".format(**alert)
+            if advice := alert["advice"]:
+                first = advice["actions"][0]
+                place += f". Urgency {advice['urgency']}: {first['action']} ({first['label']})"
             self._show(
                 {"event": "alert", "alert": alert},
                 f"  ALERT {alert['event']:<6} {alert['disease']} at {place}",

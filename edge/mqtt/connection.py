@@ -95,7 +95,7 @@ class Connection:
         return message.mid
 
     def subscribe(self, topics: list[str], take: Callable[[tuple[str, bytes]], None]) -> None:
-        """A retained message is passed over: its age is unknown, and it comes at each connection."""
+        """A retained message is passed over: its age is unknown, and it comes each time."""
 
         def on_message(_client: Client, _data: Any, message: Any) -> None:
             if not message.retain:

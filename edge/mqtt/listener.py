@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from edge.mqtt.connection import Broker, Connection
-from edge.settings.mqtt import MqttSettings
+from edge.settings.station import Settings
 from edge.store import StoreError
 
 log = logging.getLogger(__name__)
@@ -25,16 +25,10 @@ Messages = Sequence[tuple[str, bytes]]
 class Listener:
     """With no topics it does nothing."""
 
-    def __init__(
-        self,
-        settings: MqttSettings,
-        station: str,
-        topics: Sequence[str],
-        take: Callable[[Messages], None],
-    ) -> None:
-        self._broker = Broker.of(settings)
-        self._client_id = f"cropscout-{station}-sensors"
-        self._topics = sorted(set(topics))
+    def __init__(self, settings: Settings, take: Callable[[Messages], None]) -> None:
+        self._broker = Broker.of(settings.mqtt)
+        self._client_id = f"cropscout-{settings.station}-sensors"
+        self._topics = sorted({sensor.topic for sensor in settings.sensors})
         self._take = take
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="sensors", daemon=True)

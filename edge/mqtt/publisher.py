@@ -84,7 +84,10 @@ class Publisher:
         self._offer("status", _json(status), retain=True)
 
     def publish_summary(self, field: str, summary: Mapping[str, Any]) -> None:
-        self._offer(f"fields/{quote(field, safe='')}/summary", _json(summary), retain=True)
+        self._offer(_summary_topic(field), _json(summary), retain=True)
+
+    def clear_summary(self, field: str) -> None:
+        self._offer(_summary_topic(field), b"", retain=True)
 
     def publish_drone(
         self, system_id: int, topic: Literal["position", "waypoint"], values: Mapping[str, Any]
@@ -205,6 +208,10 @@ class Publisher:
 
     def _topic(self, name: str) -> str:
         return f"cropscout/{self._station}/{name}"
+
+
+def _summary_topic(field: str) -> str:
+    return f"fields/{quote(field, safe='')}/summary"
 
 
 def _json(values: Mapping[str, Any]) -> bytes:

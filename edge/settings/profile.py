@@ -68,13 +68,13 @@ class Disease(Section):
     """What to look for and count on foot."""
     note: str | None = None
     """A reason that is given with all its advice."""
-    may_be: list[str] = []
+    may_be: list[str] = Field([])
     """For a coarse label, the diseases that it stands for."""
     favoured: Favoured | None = None
     spraying: Spraying | None = None
     no_spray: Literal["no_spray_helps", "not_worth_treating"] = "no_spray_helps"
     """The answer where `spraying` is unset."""
-    remedies: list[Remedy] = []
+    remedies: list[Remedy] = Field([])
 
     @property
     def spray(self) -> Input | None:

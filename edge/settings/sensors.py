@@ -18,7 +18,7 @@ class SensorValue(Section):
 class SensorTopic(Section):
     topic: str = Field(pattern=r"^[^+#\x00]+$")
     """One topic on the station's broker, without wildcards."""
-    fields: list[str] = []
+    fields: list[str] = Field([])
     """The fields that it speaks for. By default, all."""
     values: dict[Name, SensorValue] = Field(min_length=1)
     """What it carries. rain is since the last message, and rain_total is a running total."""

@@ -38,5 +38,5 @@ class Settings(Section):
     vision: VisionSettings = VisionSettings()
     mqtt: MqttSettings = MqttSettings()
     advice: AdviceSettings = AdviceSettings()
-    sensors: Annotated[list[SensorTopic], AfterValidator(refuse_two_gauges)] = []
+    sensors: Annotated[list[SensorTopic], AfterValidator(refuse_two_gauges)] = Field([])
     """Live weather, from topics on the same broker."""

@@ -5,14 +5,25 @@ from __future__ import annotations
 from dataclasses import replace
 from datetime import datetime
 
+from edge.context.weather.recent import past, summarise
 from edge.geo.lens import fit_lens
 from edge.geo.projection import View, is_fix
 from edge.geo.terrain import Surface
 from edge.records import CameraPose, Diagnosis, Field, LatLon, Lens, Observation
+from edge.store import Store
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.images import Image, UnreadableImage, decode_image
+from edge.vision.sensors import NO_SENSORS, Sensors
 
 NO_POSE = "where the camera was or pointed is unknown: check the gimbal and geotag.mount"
+
+
+def past_week(store: Store, field: Field | None, taken_at: datetime) -> Sensors:
+    """The stored weather before a picture, for a classifier that reads it."""
+    if field is None:
+        return NO_SENSORS
+    week = summarise(past(store, field.name, taken_at))
+    return Sensors(week.temperature_c, week.humidity_pct, week.rain_mm)
 
 
 def assess(
@@ -28,6 +39,7 @@ def assess(
     gsd_mm: float | None = None,
     likely_height_m: float | None = None,
     simulated: bool = False,
+    sensors: Sensors = NO_SENSORS,
 ) -> Observation:
     """Diagnose a picture and place what was found. `gsd_mm` overrides the measured GSD.
 
@@ -53,13 +65,15 @@ def assess(
     view = View(fitted, pose, surface) if fitted and pose and surface else None
     if view is None or view.footprint is None:
         if gsd_mm is None and fitted and likely_height_m:
-            guess = diagnoser.diagnose(pixels, 1000 * likely_height_m / fitted.fx_px)
+            guess = diagnoser.diagnose(pixels, 1000 * likely_height_m / fitted.fx_px, sensors)
             unsure = Diagnosis("cannot_tell", NO_POSE)
             return replace(observation, diagnosis=unsure if guess.verdict == "clear" else guess)
-        return replace(observation, diagnosis=diagnoser.diagnose(pixels, gsd_mm), gsd_mm=gsd_mm)
+        return replace(
+            observation, diagnosis=diagnoser.diagnose(pixels, gsd_mm, sensors), gsd_mm=gsd_mm
+        )
 
     gsd_mm = gsd_mm or view.footprint.gsd_mm
-    diagnosis = diagnoser.diagnose(pixels, gsd_mm)
+    diagnosis = diagnoser.diagnose(pixels, gsd_mm, sensors)
     return replace(
         observation,
         diagnosis=replace(diagnosis, detections=tuple(map(view.geotag, diagnosis.detections))),

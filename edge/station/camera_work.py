@@ -18,7 +18,7 @@ from edge.records import CameraPose, Diagnosis, Exposure, Field, Frame, LatLon, 
 from edge.scout.events import Aim, PhotoDone, Shoot
 from edge.scout.planner import stop_height_m
 from edge.settings.station import Settings
-from edge.station.assess import NO_POSE, assess
+from edge.station.assess import NO_POSE, assess, past_week
 from edge.station.flight_loop import FlightLoop
 from edge.station.heat import TOO_HOT, Heat
 from edge.store import Store, StoreError
@@ -167,6 +167,7 @@ class CameraWork:
             pose=pose,
             surface=surface,
             likely_height_m=self._stop_height_m if stop else None,
+            sensors=past_week(self._store, task.field, _taken_at(frame)),
             simulated=self._simulated or self._loop.aircraft.simulated,
         )
         self._heat.note_work(began_s, station_s())

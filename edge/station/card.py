@@ -21,7 +21,7 @@ from edge.frames.card.tags import read_tags
 from edge.geo.terrain import Surface
 from edge.records import Diagnosis, Field, Observation, Verdict
 from edge.settings.geotag import GeotagSettings
-from edge.station.assess import assess
+from edge.station.assess import assess, past_week
 from edge.store import Store
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.images import Image, UnreadableImage, decode_image
@@ -117,6 +117,7 @@ class CardAnalysis:
             pose=loaded.shot.pose,
             surface=loaded.surface,
             gsd_mm=self.gsd_mm,
+            sensors=past_week(self.store, self.field, loaded.taken_at),
         )
         # Tags may give the camera's place without its angles.
         observation = replace(observation, camera=loaded.shot.camera)

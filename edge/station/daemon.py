@@ -9,8 +9,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from edge.advice.adviser import advising_store
+from edge.context.weather.live import LiveWeather
 from edge.errors import UserError
 from edge.mqtt import Publisher
+from edge.mqtt.listener import Listener
 from edge.scout.events import Aim, Bound, Effect, Ended, Shoot, Tell
 from edge.scout.guard import LOST_S
 from edge.settings.station import Settings
@@ -20,10 +23,10 @@ from edge.station.board_watch import BoardWatch
 from edge.station.camera_work import CameraWork
 from edge.station.flight_log import FlightLog
 from edge.station.flight_loop import FlightLoop
+from edge.station.summaries import Summaries
 from edge.station.surveys import Surveys
 from edge.station.worker import Worker
 from edge.store import Store, StoreError
-from edge.survey.summary import field_summary
 from edge.vision.backends import engines_in_use
 
 log = logging.getLogger(__name__)
@@ -35,9 +38,10 @@ _STATUS_S = 5.0
 def run_station(settings: Settings, stopping: threading.Event) -> bool:
     """Run until `stopping` is set. False when a worker died or hung."""
     with (
-        Store(settings.state_dir) as store,
+        advising_store(settings) as store,
         _sole_daemon(settings.state_dir),
         Publisher(settings.mqtt, settings.station, store) as publisher,
+        Listener(settings, LiveWeather(settings.sensors, store).record),
     ):
         store.check()
         return Station(settings, store, publisher).run(stopping)
@@ -56,7 +60,7 @@ class Station:
         self._surveys = Surveys(settings, store, self._loop, self._watch, self._camera)
         self._waypoints = 0
         self._surveyed: str | None = None
-        self._summarised_frame = 0
+        self._summaries = Summaries(store, settings.advice, publisher)
         self._reported: tuple[Any, ...] = ()
         self._status_due_s = 0.0
 
@@ -180,20 +184,9 @@ class Station:
         if news != self._reported or time.monotonic() >= self._status_due_s:
             self._reported, self._status_due_s = news, time.monotonic() + _STATUS_S
             with contextlib.suppress(StoreError):  # Recording a frame reports it.
-                self._publish_summary()
+                survey = self._surveys.open
+                self._summaries.step(survey.field if survey else self._surveyed)
                 self._publisher.publish_status(self.status())
-
-    def _publish_summary(self) -> None:
-        survey = self._surveys.open
-        name = survey.field if survey else self._surveyed
-        if name and (last := self._store.surveys.last_frame(name)) not in (
-            0,
-            self._summarised_frame,
-        ):
-            self._summarised_frame = last
-            observations = list(self._store.field_observations(name))
-            summary = field_summary(self._store.fields.get(name), observations)
-            self._publisher.publish_summary(name, summary)
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ import logging
 import threading
 from collections import Counter
 
+from edge.advice.adviser import advising_store
 from edge.errors import UserError
 from edge.frames.sources import open_source
 from edge.geo.terrain import Dem
@@ -17,7 +18,6 @@ from edge.station.camera_work import CameraWork, Task
 from edge.station.flight_log import FlightLog
 from edge.station.flight_loop import FlightLoop
 from edge.station.worker import Worker
-from edge.store import Store
 from edge.vision.diagnoser import Diagnoser
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ def listen(
 ) -> Counter[str]:
     """Until `stopping` is set. Returns the counts of frames."""
     with contextlib.ExitStack() as running:
-        store = running.enter_context(Store(settings.state_dir))
+        store = running.enter_context(advising_store(settings))
         field = store.fields.get(name)
         dem = Dem.read(field.dem, field) if field.dem else None
         diagnoser = Diagnoser.load(field.crop, settings)

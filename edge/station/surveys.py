@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from edge.clock import utc_now
+from edge.context.outlook import field_outlook
 from edge.errors import UserError
 from edge.frames.sources import open_source
 from edge.geo.local import LocalFrame
 from edge.geo.terrain import Dem
-from edge.records import Crop, Field, LatLon, Outlook
+from edge.records import Crop, Field, LatLon
 from edge.scout.events import Begin, Ended, Halt, Refused
 from edge.scout.planner import stop_height_m
 from edge.scout.preflight import refusals
@@ -188,7 +190,7 @@ class Surveys:
         begin = Begin(autopilot.system, field, highest_ground_m, setup, self._settings.flight)
         if reasons := refusals(begin, self._loop.aircraft):
             raise _refusal(reasons)
-        outlook = Outlook()
+        outlook = field_outlook(self._store, field, utc_now(), self._settings.advice)
         return replace(begin, outlook=outlook)
 
     def _save(self, field: Field, options: dict[str, Any], undo: contextlib.ExitStack) -> Survey:

@@ -15,20 +15,20 @@ from edge.store.database import Database
 _APART = "excluded.from_minute >= to_minute OR excluded.to_minute <= from_minute"
 _WITHIN = """excluded.from_minute >= from_minute AND excluded.to_minute <= to_minute
     AND excluded.to_minute - excluded.from_minute < to_minute - from_minute"""
-_MERGED = {
-    column: f"CASE WHEN {_WITHIN} THEN coalesce({column}, excluded.{column}) "
-    + (
-        f"WHEN {_APART} THEN coalesce(rain_mm + excluded.rain_mm, excluded.rain_mm, rain_mm) "
-        * (column == "rain_mm")
-    )
-    + f"ELSE coalesce(excluded.{column}, {column}) END"
+_ADDED = f"WHEN {_APART} THEN coalesce(rain_mm + excluded.rain_mm, excluded.rain_mm, rain_mm)"
+_MERGED = ", ".join(
+    f"""{column} = CASE WHEN {_WITHIN} THEN coalesce({column}, excluded.{column})
+    {_ADDED if column == "rain_mm" else ""} ELSE coalesce(excluded.{column}, {column}) END"""
     for column in COLUMNS
-}
-_SAVE = f"""INSERT INTO weather (field, hour, forecast, from_minute, to_minute, {", ".join(COLUMNS)})
-    VALUES ({", ".join("?" * (5 + len(COLUMNS)))}) ON CONFLICT (field, hour, forecast) DO UPDATE SET
-    {", ".join(f"{column} = {value}" for column, value in _MERGED.items())},
+)
+_SAVE = f"""INSERT INTO weather
+    (field, hour, forecast, from_minute, to_minute, {", ".join(COLUMNS)})
+    VALUES ({", ".join("?" * (5 + len(COLUMNS)))})
+    ON CONFLICT (field, hour, forecast) DO UPDATE SET {_MERGED},
     from_minute = min(from_minute, excluded.from_minute),
     to_minute = max(to_minute, excluded.to_minute)"""
+_LIVE = """SELECT hour, quantity, total, readings FROM sensor_hours
+    WHERE field = ? AND hour BETWEEN ? AND ?"""
 
 
 class Weather:
@@ -68,10 +68,8 @@ class Weather:
         if rows:
             imported = np.array(rows, float)
             table[:, imported[:, 0].astype(int) - first] = imported[:, 1:].T
-        live = "SELECT hour, quantity, total, readings FROM sensor_hours WHERE field = ? AND hour BETWEEN ? AND ?"
-        for hour, column, total, count in (
-            [] if forecast else self._database.rows(live, [field, first, last])
-        ):
+        live = [] if forecast else self._database.rows(_LIVE, [field, first, last])
+        for hour, column, total, count in live:
             table[COLUMNS.index(column), hour - first] = total / (
                 1 if column == "rain_mm" else count
             )

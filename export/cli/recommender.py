@@ -13,7 +13,7 @@ def recommender(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For recommender.onnx.")] = Path(
         "runs/recommender"
     ),
-    rounds: Annotated[int, typer.Option(min=1, help="Of 512 seasons each.")] = 200,
+    rounds: Annotated[int, typer.Option(min=1, help="Of 1,024 seasons each.")] = 120,
     seed: Annotated[int, typer.Option(min=0, max=999_999, help="Seeds seasons and weights.")] = 1,
 ) -> None:
     """Train the DQN that times treatments, in simulated seasons.
@@ -47,7 +47,7 @@ def recommender_eval(
 
     for row in compare(Recommender(model), seasons):
         text = (
-            "{policy:<14} simulated margin {margin:7.1f} a hectare, {sprays:.2f} sprays; behind the "
-            "recommender by {behind:.1f} ({behind_interval[0]:.1f} to {behind_interval[1]:.1f})"
+            "{policy:<14} simulated margin {margin:7.1f} a hectare, {sprays:.2f} sprays; behind "
+            "the recommender by {behind:.1f} ({behind_interval[0]:.1f} to {behind_interval[1]:.1f})"
         )
         show(row, text.format_map(row), as_json)

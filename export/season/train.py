@@ -11,18 +11,20 @@ import torch
 from torch import Tensor, nn
 
 from edge.advice.timing import CHOICES, Situation, Values
+from export.season.baselines import Habit
 from export.season.evaluation import VALIDATION_SEED
 from export.season.scenarios import Scenarios, draw
 from export.season.simulator import Seasons, play
 from export.small_graph import export_graph
 
 _MONEY = 50.0
-_SEASONS_A_ROUND = 512
-_UPDATES_A_ROUND = 200
+_SEASONS_A_ROUND = 1024
+_UPDATES_A_ROUND = 120
 _BATCH = 512
-_ROUNDS_REMEMBERED = 20
-_LOOK_AHEAD = 3
+_ROUNDS_REMEMBERED = 12
+_LOOK_AHEAD = 6
 _VALIDATE_EVERY = 10
+_NEVER_SPRAYING = Habit(irrigate_from=0.8, tend_until_days=10)
 
 
 class QNetwork(nn.Module):
@@ -39,7 +41,7 @@ class QNetwork(nn.Module):
     def forward(self, situation: Tensor) -> Tensor:
         hidden = self.body(situation)
         advantage = self.advantage(hidden)
-        values: Tensor = 4 * self.value(hidden) + advantage - advantage[:, :1]
+        values: Tensor = self.value(hidden) + advantage - advantage[:, :1]
         return values
 
     @torch.no_grad()
@@ -57,11 +59,11 @@ def train(out: Path, rounds: int, seed: int, report: Callable[[int, float], None
     example = torch.from_numpy(Seasons(validation, 0).situation().observation())
     network = QNetwork(example.shape[1])
     target, best, best_margin = copy.deepcopy(network), network, -np.inf
-    optimiser = torch.optim.Adam(network.parameters(), 1e-3, fused=True)
+    optimiser = torch.optim.Adam(network.parameters(), 2e-3, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, rounds, 2e-5)
     memory: list[list[Tensor]] = []
     for number in range(1, rounds + 1):
-        exploring = max(0.06, 0.6 * (1 - 3 * number / rounds))
+        exploring = max(0.05, 0.4 * (1 - 3 * number / rounds))
         seasons = pool.take(random.integers(len(pool), size=_SEASONS_A_ROUND))
         memory = [
             *memory[1 - _ROUNDS_REMEMBERED :],
@@ -92,15 +94,19 @@ def train(out: Path, rounds: int, seed: int, report: Callable[[int, float], None
 def _experience(
     network: QNetwork, scenarios: Scenarios, exploring: float, random: np.random.Generator
 ) -> list[Tensor]:
-    """Each step with what the next few gained, cut short at a random choice."""
-    seasons = Seasons(scenarios, int(random.integers(2**31)))
+    """Each step with what the next few gained, cut short at a random choice.
+
+    Gains are counted against an unsprayed twin of each season. That changes no choice's worth, and
+    takes out the weather's luck, which is many times what a spray earns.
+    """
+    seasons, twins = Seasons(scenarios, int(random.integers(2**31))), Seasons(scenarios, 0)
     steps = []
     while not seasons.over:
         now = seasons.situation()
         allowed, greedy = now.allowed(), network.choose(now)
         any_allowed = (random.random(allowed.shape) * allowed).argmax(1)
         chosen = np.where(random.random(len(greedy)) < exploring, any_allowed, greedy)
-        gained = seasons.step(chosen) / _MONEY
+        gained = (seasons.step(chosen) - twins.step(_NEVER_SPRAYING(twins.situation()))) / _MONEY
         steps.append(
             (now.observation(), allowed, now.days_to_maturity > 0, chosen, chosen == greedy, gained)
         )

@@ -89,7 +89,7 @@ def test_a_broker_s_retained_message_is_not_taken_for_news():
     heard = []
     with loopback_broker() as broker:
         single("mast", b"old", 1, retain=True, hostname=broker.host, port=broker.port)
-        with Listener(broker, "barn", ["mast"], heard.extend):
+        with Listener(Settings(mqtt=broker, sensors=[MAST]), heard.extend):
             deadline = time.monotonic() + 30
             while not heard and time.monotonic() < deadline:
                 single("mast", b"new", 1, hostname=broker.host, port=broker.port)

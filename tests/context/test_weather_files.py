@@ -80,7 +80,8 @@ LAYOUTS = {
         lambda t, c, mm: f"{t:%Y-%m-%d %H:%M},{c},{2.54 * (t.hour >= 6)}",
     ),
     "open-meteo": table(
-        "latitude,longitude,utc_offset_seconds,timezone\n41.5,-93.6,0,GMT\n\ntime,temperature_2m (°F),rain (inch),precipitation (inch)",
+        "latitude,longitude,utc_offset_seconds,timezone\n41.5,-93.6,0,GMT\n\n"
+        "time,temperature_2m (°F),rain (inch),precipitation (inch)",
         lambda t, c, mm: (
             f"{t.astimezone(timezone.utc):%Y-%m-%dT%H:%M},{fahrenheit(c)},0,{mm / 25.4}"
         ),
@@ -100,20 +101,23 @@ LAYOUTS = {
     "davis tabs": table(
         "\t\tTemp\tHi\tOut\t\tRain\tIn \nDate\tTime\tOut\tTemp\tHum\tRain\tRate\tTemp",
         lambda t, c, mm: (
-            f"{t:%-m/%d/%y\t%-I:%M} {'ap'[t.hour > 11]}\t{fahrenheit(c)}\t99\t---\t{mm / 25.4}\t1\t70"
+            f"{t:%-m/%d/%y\t%-I:%M} {'ap'[t.hour > 11]}\t"
+            f"{fahrenheit(c)}\t99\t---\t{mm / 25.4}\t1\t70"
         ),
     ),
     "lcd 2016": table(
         "STATION,DATE,REPORTTPYE,HOURLYDRYBULBTEMPF,HOURLYDRYBULBTEMPC,HOURLYWindSpeed,HOURLYPrecip",
         lambda t, c, mm: "\n".join(
-            f"WBAN:14933,{standard(t) - timedelta(minutes=before):%Y-%m-%d %H:%M},{kind},{fahrenheit(c)}s,{c},M,{mm / 25.4 * share or 'T'}"
+            f"WBAN:14933,{standard(t) - timedelta(minutes=before):%Y-%m-%d %H:%M},{kind},"
+            f"{fahrenheit(c)}s,{c},M,{mm / 25.4 * share or 'T'}"
             for before, kind, share in ((45, "FM-15", 0.5), (30, "FM-16", 0.7), (5, "FM-15", 1))
         ),
     ),
     "qclcd": table(
         "WBAN,Date,Time,DryBulbFarenheit,DryBulbFarenheitFlag,DryBulbCelsius,RecordType,HourlyPrecip",
         lambda t, c, mm: (
-            f"14933,{standard(t) - timedelta(minutes=6):%Y%m%d,%H%M},{fahrenheit(c)}, ,{c},AA,{mm / 25.4}"
+            f"14933,{standard(t) - timedelta(minutes=6):%Y%m%d,%H%M},"
+            f"{fahrenheit(c)}, ,{c},AA,{mm / 25.4}"
         ),
     ),
 }

@@ -75,6 +75,8 @@ def test_the_wheels_demo_flies_and_reaches_nothing_that_the_settings_name(tmp_pa
     assert totals["imagery"] == "painted"
     alerts = [line["alert"] for line in lines if line["event"] == "alert"]
     assert all(alert["simulated"] for alert in alerts)
+    assert alerts[0]["advice"]["actions"][0]["action"] == "Check on foot"
+    assert any(line["wet"] > line["dry"] for line in lines if line["event"] == "urgency")
     assert Image.open(tmp_path / totals["picture"]).width > 800
     assert [path.name for path in (tmp_path / "state").iterdir()] == ["demos"]
     with Store(tmp_path / totals["state"]) as store:

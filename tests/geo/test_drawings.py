@@ -29,7 +29,8 @@ def kml(*placemarks, comma=","):
 
     body = "".join(
         f"<Placemark><name>{name}</name><MultiGeometry><Polygon>{side('outerBoundaryIs', outer)}"
-        f"{''.join(side('innerBoundaryIs', hole) for hole in holes)}</Polygon></MultiGeometry></Placemark>"
+        f"{''.join(side('innerBoundaryIs', hole) for hole in holes)}"
+        "</Polygon></MultiGeometry></Placemark>"
         for name, outer, *holes in placemarks
     )
     return f'<kml xmlns="http://earth.google.com/kml/2.1"><Folder>{body}</Folder></kml>'

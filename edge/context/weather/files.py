@@ -76,9 +76,9 @@ def _end_line(table: Table) -> int | None:
     """Where another table begins, as Open-Meteo's days do after its hours."""
     first = table.header[0]
     for number in range(table.header_line + 1, len(table.lines)):
-        if first and table.lines[number].lstrip('"').startswith(first):
-            if table.split(number) != table.split(table.header_line):
-                return number
+        begins_alike = first and table.lines[number].lstrip('"').startswith(first)
+        if begins_alike and table.split(number) != table.split(table.header_line):
+            return number
     return None
 
 

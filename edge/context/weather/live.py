@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
+from edge.clock import utc_now
 from edge.context.weather.recent import hour_of
 from edge.quantities import QUANTITIES, rain_between
 from edge.settings.sensors import SensorTopic, SensorValue
@@ -26,8 +27,9 @@ class LiveWeather:
         self._gauges: dict[tuple[str, str | None], tuple[datetime, float]] = {}
         self._complained: set[tuple[str, str]] = set()
 
-    def record(self, messages: Sequence[tuple[str, bytes]], now: datetime) -> None:
+    def record(self, messages: Sequence[tuple[str, bytes]], now: datetime | None = None) -> None:
         """Each topic and payload, stamped with the station's clock."""
+        now = now or utc_now()
         readings = [
             (field, hour_of(now), column, value)
             for name, payload in messages
