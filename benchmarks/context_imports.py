@@ -45,7 +45,9 @@ def write_weather(folder):
     values = RANDOM.normal(15, 8, n).round(1), RANDOM.integers(20, 100, n)
     rain = RANDOM.exponential(1, n).round(1) * (RANDOM.random(n) < 0.1)
     plain = pd.DataFrame(dict(zip(("temp (C)", "rh", "rain (mm)"), (*values, rain), strict=True)))
-    plain.set_index(times.strftime("%m/%d/%Y %I:%M %p")).to_csv(folder / "plain.csv", index_label="time")
+    plain.set_index(times.strftime("%m/%d/%Y %I:%M %p")).to_csv(
+        folder / "plain.csv", index_label="time"
+    )
     names = "HourlyDryBulbTemperature", "HourlyRelativeHumidity", "HourlyPrecipitation"
     hourly = plain.set_axis(names, axis=1).assign(
         STATION="USW00014933", DATE=times.strftime("%Y-%m-%dT%H:54:00"), REPORT_TYPE="FM-15"
@@ -85,10 +87,22 @@ def write_tile(folder):
 
 def add_field(folder, name, inset_m):
     """160 ha."""
-    square = shapely.box(WEST + inset_m, NORTH - inset_m - 1265, WEST + inset_m + 1265, NORTH - inset_m)
+    square = shapely.box(
+        WEST + inset_m, NORTH - inset_m - 1265, WEST + inset_m + 1265, NORTH - inset_m
+    )
     move = pyproj.Transformer.from_crs(UTM, 4326, always_xy=True).transform
     (folder / "field.json").write_text(shapely.to_geojson(reproject(square, move)))
-    timed("field add", folder, "field", "add", folder / "field.json", "--name", name, "--crop", "maize")
+    timed(
+        "field add",
+        folder,
+        "field",
+        "add",
+        folder / "field.json",
+        "--name",
+        name,
+        "--crop",
+        "maize",
+    )
 
 
 def write_files(folder):
@@ -106,7 +120,9 @@ def main(folder):
 def measure(folder):
     for name, inset_m in (("in one block", 3000), ("across four blocks", 9600)):
         add_field(folder, name, inset_m)
-        timed(f"Sentinel-2, {name}", folder, "satellite", "import", folder / "tile", "--field", name)
+        timed(
+            f"Sentinel-2, {name}", folder, "satellite", "import", folder / "tile", "--field", name
+        )
     for file in ("plain.csv", "lcd.csv"):
         timed(f"ten years, {file}", folder, "weather", "import", folder / file, "--field", name)
 

@@ -81,7 +81,12 @@ class Case:
     def situation(self) -> Situation:
         """What is unknown bars no spray here. The advice asks for it instead."""
         known, profile, spraying = self.conditions, self.profile, self.disease.spraying
-        first, last = profile.window(spraying) if spraying else (profile.maturity_day // 2, 0)
+        # To the recommender, a disorder is a clean and resistant crop that is hungry or dry.
+        maturity = profile.maturity_day
+        first, last = (
+            profile.window(spraying) if spraying else (maturity * 2 // 5, maturity * 2 // 3)
+        )
+        rating = (known.resistance(self.name) or "susceptible") if spraying else "resistant"
         day = first if self.day is None else self.day
         inputs = {remedy.input for remedy in self.disease.remedies}
         sprays = [
@@ -101,8 +106,8 @@ class Case:
             "days_since_scouted": max((known.today - seen.astimezone().date()).days, 0),
             "past_risk": np.nan if self.risk.past is None else self.risk.past,
             "forecast_risk": np.nan if self.risk.forecast is None else self.risk.forecast,
-            "susceptibility": timing.SUSCEPTIBILITY[known.resistance(self.name) or "susceptible"],
-            "sprays_left": spraying.most_a_season - len(sprays) if spraying else 0,
+            "susceptibility": timing.SUSCEPTIBILITY[rating],
+            "sprays_left": spraying.most_a_season - len(sprays) if spraying else 2,
             "protection_left_days": (spraying.lasts_days if spraying else 0)
             - min(sprays, default=timing.NEVER),
             "unfit_weather": (known.wind_m_s or 0) > profile.most_wind_m_s

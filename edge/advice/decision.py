@@ -34,9 +34,7 @@ def decide(case: Case, recommender: Recommender) -> Decision:
         return _without_spray(case, recommender)
     if case.threshold is None:
         rating = case.conditions.resistance(case.name)
-        return Decision(
-            "not_worth_treating", f"No spray pays on a variety rated {rating}."
-        )
+        return Decision("not_worth_treating", f"No spray pays on a variety rated {rating}.")
     bars = [rule for rule, holds in case.situation.spray_bars().items() if holds[0]]
     if bars:
         return _barred(case, bars[0])

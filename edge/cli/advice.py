@@ -25,7 +25,11 @@ def advice(
             store.fields.get(field), parse_moment(at)
         )
     for hotspot, given in advised:
-        record = {"id": hotspot.id, "disease": hotspot.disease, "confirmed": hotspot.confirmed}
+        record: dict[str, Any] = {
+            "id": hotspot.id,
+            "disease": hotspot.disease,
+            "confirmed": hotspot.confirmed,
+        }
         record |= {"advice": asdict(given)}
         show(record, describe_advice(record) + "\n", as_json)
     if not advised and not as_json:

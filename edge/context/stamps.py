@@ -99,7 +99,7 @@ def _days(path: Path, cells: pd.Series[str], order: str | None) -> Floats:
     readings = [_each(cells, partial(_day_s, order=each)) for each in DATE_ORDERS[:2]]
     fewest = min(np.isnan(days).sum() for days in readings)
     readings = [days for days in readings if np.isnan(days).sum() == fewest]
-    if fewest or len(readings) == 1 or np.array_equal(*readings):
+    if fewest or len(readings) == 1 or np.array_equal(readings[0], readings[1]):
         return readings[0]
     steps = [np.median(np.diff(np.unique(days))) if np.ptp(days) else 0 for days in readings]
     if steps[0] == steps[1]:

@@ -94,7 +94,8 @@ def find_table(path: Path, lines: list[str], score: Callable[[Table], int]) -> T
     best, best_score = None, 0
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
         start = line[:300]
-        if 3 * len(re.findall(r"\d", start)) > len(re.findall("[a-zA-Z]", start)):
+        numeric = len(re.findall(r"\d", start)) > len(re.findall("[a-zA-Z]", start))
+        if numeric or re.search(r"\d[-/.]\d\d?[-/.]\d", start):
             continue  # A row of values.
         for separator in _SEPARATORS:
             if separator in line and not (separator == " " and re.search("[,;\t|]", line)):

@@ -104,7 +104,7 @@ def cases_of(frame: pd.DataFrame, kind: Kind, split_by: str, features: Sequence[
             f"There are {len(levels)} complete cases, {len(set(groups))} values of {split_by} and "
             f"{len(set(levels))} levels. Training needs {_LEAST_CASES}, {_LEAST_GROUPS} and 2."
         )
-    days = None if dates is None else dates.dt.dayofyear.to_numpy(float)[kept]
+    days = None if dates is None else dates.dt.day_of_year.to_numpy()[kept].astype(float)
     return Cases(kind, names, series[kept], levels, groups, days)
 
 

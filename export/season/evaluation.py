@@ -18,7 +18,10 @@ VALIDATION_SEED, TEST_SEED = 1_000_000, 2_000_000
 def compare(recommender: Policy, seasons: int, seed: int = TEST_SEED) -> Iterator[dict[str, Any]]:
     """`behind` is the recommender's margin less this policy's, with a paired 95% interval."""
     scenarios = draw(seed, seasons)
-    policies = {"recommender": recommender, **tuned_baselines(draw(VALIDATION_SEED, 2 * seasons))}
+    policies: dict[str, Policy] = {
+        "recommender": recommender,
+        **tuned_baselines(draw(VALIDATION_SEED, 2 * seasons)),
+    }
     played = {name: play(policy, scenarios) for name, policy in policies.items()}
     for name, result in played.items():
         lead = played["recommender"].margin - result.margin

@@ -100,7 +100,7 @@ def _experience(
     takes out the weather's luck, which is many times what a spray earns.
     """
     seasons, twins = Seasons(scenarios, int(random.integers(2**31))), Seasons(scenarios, 0)
-    steps = []
+    steps: list[tuple[Values, ...]] = []
     while not seasons.over:
         now = seasons.situation()
         allowed, greedy = now.allowed(), network.choose(now)

@@ -105,11 +105,20 @@ LAYOUTS = {
             f"{fahrenheit(c)}\t99\t---\t{mm / 25.4}\t1\t70"
         ),
     ),
+    "davis spaces": table(
+        "                    Temp   Out          Leaf    In\n"
+        "    Date     Time    Out   Hum   Rain  Wet 1  Temp\n" + "-" * 50,
+        lambda t, c, mm: f"{t:%d/%m/%y %I:%M %p} {c:6}   ---  {mm:5}     15    21",
+    ),
+    "hobo": table(
+        '"#","Date Time, GMT-05:00","Temp, °F (LGR S/N: 1012, SEN S/N: 1012)","Rain, mm"',
+        lambda t, c, mm: f"1,{t:%m/%d/%y %I:%M:%S %p},{fahrenheit(c)},{mm}",
+    ),
     "lcd 2016": table(
         "STATION,DATE,REPORTTPYE,HOURLYDRYBULBTEMPF,HOURLYDRYBULBTEMPC,HOURLYWindSpeed,HOURLYPrecip",
         lambda t, c, mm: "\n".join(
             f"WBAN:14933,{standard(t) - timedelta(minutes=before):%Y-%m-%d %H:%M},{kind},"
-            f"{fahrenheit(c)}s,{c},M,{mm / 25.4 * share or 'T'}"
+            f"{fahrenheit(c)}s,{c},M,{mm / 25.4 * share or 'Ts'}"
             for before, kind, share in ((45, "FM-15", 0.5), (30, "FM-16", 0.7), (5, "FM-15", 1))
         ),
     ),

@@ -112,6 +112,8 @@ def test_the_payload_is_plain_json_whatever_the_numbers_and_time_zone(store):
         "observed_at": "2026-07-14T09:30:00Z",
         "confirmed": None,
         "advice": None,
+        "called": "common_rust",
+        "counts": None,
         "model": "maize-1",
         "simulated": False,
     }

@@ -172,6 +172,8 @@ def _raster(
 
 def _tagged_scaling(raster: Any, band: int) -> tuple[float, float] | None:
     factor, offset = raster.scales[band - 1], raster.offsets[band - 1]
+    if "(Raw)" in raster.name and raster.dtypes[band - 1] == "uint16":
+        return 1 / 65_535, 0  # The Copernicus Browser stretches reflectance over the whole type.
     if factor == 1:
         return None
     # MOD09GA's scale_factor is a divisor, and GDAL copies it as it stands.

@@ -13,7 +13,7 @@ from edge.quantities import QUANTITIES
 # digits. An earlier pattern wins: precipitation, for one, includes rain.
 _HEADINGS = {
     "stamp": [r"(local|obs(ervation)?)?(datetime|timestamp|datumzeit|fechahora)s?(local)?|valid"],
-    "date": [r"(local|obs(ervation)?)?(date|datum|fecha|data)(local)?"],
+    "date": [r"(local|obs(ervation)?)?(date|datum|fecha|data)(local|utc)?"],
     "time": [r"(local|obs(ervation)?)?(times?|zeit|uhrzeit|heure|hora)(local)?|timeofday"],
     "year": ["year|yyyy|yr|jahr"],
     "month": ["month|mo|mm|monat"],
@@ -24,7 +24,7 @@ _HEADINGS = {
     "station": ["station(id|name)?|stn(id)?|wban|locationid|site(id)?"],
     "temperature": [
         r"(air|out(side|door)?|ambient|luft)?temp(eratur[ea]?)?(air|out(side|door)?)?",
-        r"drybulb(temp(erature)?)?|ta?|tair|airt|airtc|tmp[cf]|t2m|ttu",
+        r"drybulb(temp(erature)?)?|ta?|tavg|tmean|tair|airt|airtc|tmp[cf]|t2m|ttu",
     ],
     "dew_point": [r"(out(side|door)?)?dew(point|pt)?(temp(erature)?)?|td|dwp[cf]|t2mdew"],
     "humidity": [
@@ -58,7 +58,7 @@ _UNITS = {
     "in": r"(in|inch|inches)( (h|hr|hour))?",
     "m/s": r"m s( 1)?|ms( 1)?|mps|meters second",
     "km/h": r"km h( 1)?|km hr|kmh|kph|kmph",
-    "mph": "mph|mi h",
+    "mph": "mph|mp h|mi h",
     "kn": "kn|kts?|knots?",
     "W/m2": r"w m( ?2)?|wm( ?2)?|wh m 2",
     "lux": "lux|lx",
@@ -87,7 +87,7 @@ def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, C
     found: dict[str, tuple[int, Column]] = {}
     chosen = {_words(heading): role for role, heading in named.items()}
     for index, heading in enumerate(header):
-        if not heading or len(heading) > 80:
+        if not heading or len(heading) > 120:
             continue
         words = _words(heading)
         for role in [chosen[words]] if words in chosen else ROLES:
@@ -108,6 +108,7 @@ def is_unit(text: str) -> bool:
 
 @lru_cache(1024)
 def _words(heading: str) -> str:
+    heading = re.sub(r"\(LGR .*|(?<=rain)(?=in$)", " ", heading)  # A HOBO logger's serial number.
     heading = heading.replace("\u2103", " C").replace("\u2109", " F").replace("%", " % ")
     heading = re.sub(
         r"(?i)^hourly|(?<=temp)(?=[cf]$)|(?<=bulb)(?=[cf])|(?<=point)(?=[cf])", " ", heading

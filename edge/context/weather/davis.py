@@ -14,6 +14,8 @@ from edge.context.weather.columns import Column
 # The anemometer counts whole miles an hour, so the least wind shows the unit.
 _LEAST_WIND = {0.4: "m/s", 1.6: "km/h", 1.0: "mph", 0.9: "kn"}
 _FAHRENHEIT_INDOORS_FROM = 45
+_SPACE_IN_A_CELL = re.compile(r"(?<=[a-z]) (?=\d\b)|(?<=:\d\d) (?=[ap]m?\b)", re.IGNORECASE)
+"""As in 'Wet 1' and '2:30 p'."""
 
 
 def with_both_heading_lines(table: Table) -> Table:
@@ -21,6 +23,9 @@ def with_both_heading_lines(table: Table) -> Table:
     lower = [heading.lower() for heading in table.header]
     if lower[:2] != ["date", "time"] or "out" not in lower:
         return table
+    if table.separator == " ":
+        lines = [_SPACE_IN_A_CELL.sub("_", line) for line in table.lines]
+        table = replace(table, lines=lines, header=lines[table.header_line].split())
     above = next((n for n in range(table.header_line - 1, -1, -1) if table.lines[n].strip()), -1)
     if table.separator == " ":
         # Headings are right-aligned, so each upper word ends where its lower one does.
@@ -30,7 +35,7 @@ def with_both_heading_lines(table: Table) -> Table:
     else:
         upper = table.split(above)
     if "".join(upper[2:3]).lower() != "temp" and lower[2] == "out":
-        upper = _usual_upper_words(lower)
+        upper = _usual_upper_words([heading.lower() for heading in table.header])
     upper += [""] * len(lower)
     header = [f"{top} {bottom}".strip() for top, bottom in zip(upper, table.header, strict=False)]
     return replace(table, header=header)
@@ -50,7 +55,7 @@ def with_units(table: Table, columns: dict[str, Column]) -> tuple[dict[str, Colu
         speeds = numbers(wind.position)
         unit = _LEAST_WIND.get(speeds[speeds > 0].min(initial=np.inf))
         columns = columns | {"wind": wind._replace(unit=wind.unit or unit)}
-    indoors = numbers(names.index("in temp")) if "in temp" in names else []
+    indoors = numbers(names.index("in temp")) if "in temp" in names else np.empty(0)
     if not len(indoors):
         return columns, None
     return columns, "us" if np.median(indoors) > _FAHRENHEIT_INDOORS_FROM else "metric"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from edge.context.weather.times import data_rows, has_time, one_station, stamps_
 from edge.context.weather.values import values_of
 from edge.errors import UserError
 
+log = logging.getLogger(__name__)
+
 
 def read_weather(path: Path, options: Options) -> Readings:
     lines = read_lines(path)
@@ -26,6 +29,7 @@ def read_weather(path: Path, options: Options) -> Readings:
     columns = find_columns(table.header, options.columns)
     if lcd.is_lcd(table):
         return lcd.read_lcd(table, columns, options)
+    _warn_of_unread(table, columns)
     columns, system = davis.with_units(table, columns)
     cells = table.cells([column.position for column in columns.values()], _end_line(table))
     cells = data_rows(cells, columns)
@@ -56,6 +60,16 @@ def _weather_table(path: Path, lines: list[str], options: Options) -> Table:
         ):
             raise UserError(f"{path} has no column '{heading}' for {role}. Check --column.")
     return _completed(table)
+
+
+def _warn_of_unread(table: Table, columns: dict[str, Column]) -> None:
+    for role, word in (("temperature", "temp"), ("humidity", "hum"), ("rain", "rain|precip")):
+        likely = [heading for heading in table.header if re.search(word, heading, re.IGNORECASE)]
+        if likely and not {role, f"{role}_total"} & set(columns):
+            log.warning(
+                "%s: no %s was read. If '%s' holds it, give --column %s=HEADING.",
+                *(table.path, role, likely[0], role),
+            )
 
 
 def _completed(table: Table) -> Table:

@@ -49,6 +49,11 @@ def read_lcd(table: Table, columns: dict[str, Column], options: Options) -> Read
         return table.numbers(rows[extra[name]].replace(r"(?i)^[a-z]{2,}.*", "", regex=True), name)
 
     system = _system(cells, columns, numbers("hourlystationpressure"), options)
+    if rain := columns.get("rain"):
+        # A suspect trace is "Ts", and now and then two amounts are run together.
+        amounts = cells[rain.position].str.rstrip("s").replace(r".*\..*\..*", "", regex=True)
+        cells = cells.copy()
+        cells[rain.position] = amounts
     values = values_of(table, cells, columns, system)
     stamps = stamps_of(table, cells, columns, options.date_order)
     if "rem" in extra:

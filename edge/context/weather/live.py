@@ -6,6 +6,7 @@ import json
 import logging
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from edge.clock import utc_now
 from edge.context.weather.recent import hour_of
@@ -69,7 +70,7 @@ class LiveWeather:
 def _number(name: str, payload: bytes, mapping: SensorValue) -> float:
     if len(payload) > MAX_PAYLOAD_BYTES:
         raise ValueError("the message is too long")
-    value = json.loads(payload) if mapping.key else payload.decode()
+    value: Any = json.loads(payload) if mapping.key else payload.decode()
     for key in mapping.key.split(".") if mapping.key else ():
         value = value[int(key) if isinstance(value, list) else key]
     text = str(value).strip().strip('"').lower()

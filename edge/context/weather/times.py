@@ -71,7 +71,7 @@ def stamps_of(
     else:
         if dated:
             # A date is often written once for its day, or with a midnight that means nothing.
-            days = text(dated[0]).replace("", np.nan).ffill().fillna("")
+            days = text(dated[0]).where(text(dated[0]) != "").ffill().fillna("")
         elif "year" in columns and "day_of_year" in columns:
             days = whole("year") + "-01-01"
         elif {"year", "month", "day"} <= set(columns):
@@ -90,7 +90,7 @@ def stamps_of(
     headings = " ".join(
         c.heading for r, c in columns.items() if r in ("stamp", "date", "time", "hour")
     )
-    if zone := re.search(r"(?i)(?<![a-z])(utc|gmt)(?![a-z])(\s*[-+]\d[\d:]*)?", headings):
+    if zone := re.search(r"(?i)(utc|gmt)(?![a-z])(\s*[-+]\d[\d:]*)?", headings):
         stamps.offset_s[np.isnan(stamps.offset_s)] = offset_s(zone[0])
     return stamps
 
@@ -111,7 +111,7 @@ def _clocks(path: Path, cells: pd.Series[str]) -> Stamps:
     """Times of day: 14:30, 2:30p, the hour alone, 1430, or a spreadsheet's share of a day."""
     numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)
     if not np.isfinite(numbers).all():
-        clocks = cells.str.replace(r"^(\d\d?)\.(\d\d)", r"\1:\2", regex=True)
+        clocks = cells.str.replace("_", " ").str.replace(r"^(\d\d?)\.(\d\d)", r"\1:\2", regex=True)
         return read_stamps(path, "1970-01-01 " + clocks)
     if numbers.max() > 24:
         minutes = numbers // 100 * 60 + numbers % 100

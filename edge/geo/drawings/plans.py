@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shapely import Point, Polygon
+from shapely.geometry.base import BaseGeometry
 
 from edge.errors import UserError
 from edge.geo.drawings.drawn import Drawn, polygon
@@ -105,7 +106,7 @@ def _ring(latlons: Any) -> Polygon:
     return polygon([[(place[1], place[0]) for place in latlons]])
 
 
-def _circle(centre: Any, radius_m: float) -> Polygon:
+def _circle(centre: Any, radius_m: float) -> BaseGeometry:
     if not abs(centre[0]) <= 90:
         raise ValueError
     return LocalFrame(LatLon(*centre[:2])).shape_to_lonlat(Point(0, 0).buffer(radius_m, 32))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from itertools import zip_longest
+from itertools import chain, repeat
 from pathlib import Path, PurePath
 
 import shapefile
@@ -32,7 +32,7 @@ def _layer(path: Path, name: str, parts: dict[str, bytes], crs: str | None) -> l
     ) as reader:
         # A row that was deleted in a GIS keeps its shape until the file is packed.
         records = reader.iterRecords(deleted_as_None=True) if "dbf" in parts else ()
-        for shape, record in zip_longest(reader.iterShapes(), records, fillvalue=()):
+        for shape, record in zip(reader.iterShapes(), chain(records, repeat(())), strict=False):
             if record is not None and shape.shapeType != shapefile.NULL:
                 found += walk(path, shape.__geo_interface__, (*map(str, record), name))
     return into_wgs84(path, found, parts.get("prj", b"").decode("utf-8-sig", "replace") or crs)
