@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from datetime import timedelta
 
 from paho.mqtt.publish import single
@@ -49,3 +51,8 @@ def test_the_classifier_s_weather_is_of_the_week_before_the_picture(tmp_path):
         give_weather(store, wet_hours=12, rain_mm=0.5)
         assert past_week(store, FIELD, MORNING) == Sensors(22, 73.5, 84)
         assert past_week(store, FIELD, MORNING + timedelta(5)) == NO_SENSORS
+
+
+def test_the_daemon_does_not_load_the_file_readers():
+    check = "import sys, edge.station.daemon; assert 'pandas' not in sys.modules; import pandas"
+    subprocess.run([sys.executable, "-c", check], check=True)

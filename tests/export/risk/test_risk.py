@@ -15,7 +15,7 @@ from edge.errors import UserError
 from edge.settings.advice import AdviceSettings
 from edge.store import Store
 from export.cli.main import app
-from export.risk import models, training
+from export.risk import training
 from export.risk.cases import cases_of, history
 from export.risk.training import evaluate
 from tests.support.context import FIELD, give_weather, place_of, run, write_scene
@@ -60,7 +60,6 @@ def test_a_weather_model_steers_only_with_skill_and_only_its_own_crop(tmp_path, 
 
 
 def test_series_models_learn_a_fall_that_one_date_cannot_show(tmp_path, store, monkeypatch):
-    monkeypatch.setattr(models, "_UPDATES", 100)
     monkeypatch.setattr(training, "_FOLDS", 2)
     ndvi, fell = RANDOM.uniform(0.45, 0.85, len(DATES)), RANDOM.random(len(DATES)) < 0.4
     late = pd.DataFrame({"site": range(len(DATES)), "date": DATES, "ndvi": ndvi, "level": 3 * fell})
