@@ -90,10 +90,12 @@ def listen(
     settings = read_settings(config, state)
 
     from edge.station.listener import listen as listen_to
+    from edge.station.worker import end_process
 
     counts = listen_to(settings, field, _checked(highest_ground_m), stopping)
     totals = {key: counts[key] for key in ("frames", "diseased", "cannot_tell", "dropped")}
     show(totals, "Recorded {frames} frames, {diseased} diseased.".format(**totals), as_json)
+    end_process(0)
 
 
 def _checked(highest_ground_m: float | None) -> float | None:

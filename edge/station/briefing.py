@@ -1,8 +1,9 @@
 """What the records tell a flight about its field: before it begins, and as others add to them."""
 
 from dataclasses import replace
-from datetime import datetime, timezone
+from datetime import datetime
 
+from edge.clock import utc_now
 from edge.records import Diagnosis, LatLon, Observation
 from edge.scout.events import Begin, Seen
 from edge.store import Store
@@ -23,7 +24,7 @@ class Briefing:
         self._last_frame = 0
 
     def complete(self, begin: Begin) -> Begin:
-        now = datetime.now(timezone.utc)
+        now = utc_now()
         own, foreign = self._read()
         visited = [
             (LatLon(stop.lat, stop.lon), Diagnosis("cannot_tell"))
@@ -43,7 +44,7 @@ class Briefing:
 
     def news(self) -> Seen | None:
         """What others have recorded since the last call."""
-        now = datetime.now(timezone.utc)
+        now = utc_now()
         frames = _placed([frame for frame in self._read()[1] if self._is_current(frame, now)])
         return Seen(frames) if frames else None
 

@@ -112,10 +112,10 @@ class CameraWork:
         try:
             if (frame := get_frame()) is None:
                 return None
-            stop = shoot.stop if shoot else None
+            stop, sampling = (shoot.stop, shoot.sampling) if shoot else (None, None)
             shed = self._heat.sheds(station_s(), at_stop=stop is not None)
             observation = self._unseen(task, frame) if shed else self._assess(task, frame, stop)
-            observation = replace(observation, sampling=shoot.sampling if shoot else None)
+            observation = replace(observation, sampling=sampling)
             # A stop that was not seen is left open, for `resume` to visit.
             stop = None if shed else stop
             photo = _photo(frame) if observation.diagnosis.detections else None

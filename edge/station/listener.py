@@ -14,6 +14,7 @@ from edge.frames.sources import open_source
 from edge.geo.terrain import Dem
 from edge.settings.station import Settings
 from edge.station.autopilot_watch import AutopilotWatch
+from edge.station.board_watch import BoardWatch
 from edge.station.camera_work import CameraWork, Task
 from edge.station.flight_log import FlightLog
 from edge.station.flight_loop import FlightLoop
@@ -34,12 +35,15 @@ def listen(
         diagnoser = Diagnoser.load(field.crop, settings)
         flight_log = FlightLog(settings.state_dir / "tlogs")
         loop = FlightLoop(settings, flight_log, lambda _: None)
-        camera = CameraWork(loop, store, settings, lambda: None)
+        board = BoardWatch(settings.board, loop)
+        camera = CameraWork(loop, store, settings, board.heat, lambda: None)
         source = open_source(loop.link, settings)
         camera.task = Task(None, field, dem, highest_ground_m, diagnoser, source, listen_only=True)
         running.callback(camera.close)
         running.callback(flight_log.flush)
+        times = running.enter_context(loop.link.listen("SYSTEM_TIME"))
         workers = [
+            running.enter_context(Worker("board", lambda: board.step(times), patience_s=120)),
             running.enter_context(Worker("telemetry", loop.step, patience_s=15)),
             running.enter_context(Worker("autopilot", AutopilotWatch(loop).step, patience_s=600)),
             running.enter_context(Worker("camera", camera.step, patience_s=600)),
