@@ -29,6 +29,12 @@ MIGRATIONS: list[tuple[str, ...]] = [
             light_w_m2 REAL,
             PRIMARY KEY (field, hour, forecast)
         ) WITHOUT ROWID""",
+        """CREATE TABLE weather_files (
+            field TEXT NOT NULL REFERENCES fields ON DELETE CASCADE,
+            sha256 TEXT NOT NULL,
+            imported_s REAL NOT NULL,
+            PRIMARY KEY (field, sha256)
+        )""",
         """CREATE TABLE sensor_hours (
             field TEXT NOT NULL REFERENCES fields ON DELETE CASCADE,
             hour INTEGER NOT NULL,

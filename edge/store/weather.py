@@ -40,6 +40,15 @@ class Weather:
         with self._database.transaction() as db:
             db.conn.executemany(_SAVE, ([field, *row] for row in hours))
 
+    def first_imported_s(self, field: str, sha256: str, now_s: float) -> float:
+        """When this file was first imported, which is now if it is new."""
+        with self._database.transaction() as db:
+            db.execute(
+                "INSERT OR IGNORE INTO weather_files VALUES (?, ?, ?)", [field, sha256, now_s]
+            )
+            sql = "SELECT imported_s FROM weather_files WHERE field = ? AND sha256 = ?"
+            return float(db.execute(sql, [field, sha256]).fetchone()[0])
+
     def add_readings(self, readings: Iterable[tuple[str, int, str, float]]) -> None:
         """Live values, as field, hour, column and value. An unknown field's are dropped."""
         with self._database.transaction() as db:
@@ -53,6 +62,7 @@ class Weather:
     def clear(self, field: str) -> int:
         """Forget the imported hours, and say how many there were."""
         with self._database.transaction() as db:
+            db.execute("DELETE FROM weather_files WHERE field = ?", [field])
             return int(db.execute("DELETE FROM weather WHERE field = ?", [field]).rowcount)
 
     def hours(

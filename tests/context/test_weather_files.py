@@ -180,6 +180,7 @@ def test_gaps_stay_gaps_and_a_forecast_never_becomes_the_past(load, store):
     held = load("\n".join(rows[:5] + rows[10:]), now=HOURS[23][0])
     assert (held["hours"], held["missing_hours"], held["forecast_hours"]) == (43, 5, 23)
     assert np.isfinite(ahead(store, "north", HOURS[23][0])["rain_mm"]).sum() == 23
+    load("\n".join(rows[:5] + rows[10:]), now=HOURS[47][0])
     assert np.isfinite(past(store, "north", HOURS[47][0])["rain_mm"]).sum() == 20
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import logging
 from datetime import datetime, timezone
 from pathlib import Path
@@ -42,7 +43,10 @@ def import_weather(
         )
     rows = _with_rain_per_row(path, rows, step_s)
     hours = _hourly(rows.rename(columns=lambda name: QUANTITIES[name].column), step_s)
-    hours.insert(0, "forecast", hours.index > now.timestamp() / _HOUR_S + 1)
+    # Importing last week's forecast again must not make it what happened.
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()
+    known_to_s = store.weather.first_imported_s(field.name, digest, now.timestamp())
+    hours.insert(0, "forecast", hours.index > known_to_s / _HOUR_S + 1)
     store.weather.save(field.name, hours.reset_index().to_numpy(float).tolist())
     if readings.place:
         away_km = WGS84.inv(*readings.place[::-1], *centre[::-1])[2] / 1000
