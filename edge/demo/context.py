@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -24,9 +24,9 @@ from edge.sim.field import SimField
 from edge.store import Store
 
 WET_HOURS = {"wet": 14, "dry": 0}
-FIRST_STOPS = 10
 _PATCH_RADIUS_M = 35.0
 _PIXEL_M = 10
+_RETAKE_M = 5
 
 
 def give_weather(store: Store, field: SimField, folder: Path, kind: str, now: datetime) -> None:
@@ -63,9 +63,14 @@ def give_anomaly(store: Store, field: SimField, folder: Path, now: datetime) -> 
     import_scenes(store, field.record, [path])
 
 
-def first_stops_in_patch(field: SimField, stops: Sequence[LatLon]) -> int:
-    places = (field.frame.to_xy(*stop) for stop in list(stops)[:FIRST_STOPS])
-    return sum(math.dist(place, _patch(field)) <= _PATCH_RADIUS_M for place in places)
+def first_stop_in_patch(field: SimField, photographed: Iterable[LatLon]) -> int | None:
+    """Counted from 1. A retake is no new stop."""
+    number, last = 0, (math.inf, math.inf)
+    for place in (field.frame.to_xy(*each) for each in photographed):
+        number, last = number + (math.dist(place, last) > _RETAKE_M), place
+        if math.dist(place, _patch(field)) <= _PATCH_RADIUS_M:
+            return number
+    return None
 
 
 def urgencies(

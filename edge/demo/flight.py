@@ -99,14 +99,11 @@ def _show_context(folder: Path, sim: Simulator, weather: str, anomaly: bool, sho
             "after a dry one ({dry_label})."
         )
         show({"event": "urgency", **row}, text.format_map(row))
-    places = dict.fromkeys(
-        LatLon(round(s.position[0], 4), round(s.position[1], 4)) for s in sim.shots
-    )
-    inside = context.first_stops_in_patch(sim.field, list(places))
-    where = "the imported anomaly" if anomaly else "the patch that --anomaly would mark"
+    stop = context.first_stop_in_patch(sim.field, (LatLon(*s.position[:2]) for s in sim.shots))
+    where = "The imported anomaly" if anomaly else "The patch that --anomaly would mark"
     show(
-        {"event": "first_stops", "anomaly": anomaly, "in_patch": inside, "of": context.FIRST_STOPS},
-        f"{inside} of the first {context.FIRST_STOPS} stops fell in {where}.",
+        {"event": "patch", "anomaly": anomaly, "first_stop": stop},
+        f"{where} was {f'first reached at stop {stop}' if stop else 'never reached'}.",
     )
 
 

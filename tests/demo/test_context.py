@@ -19,7 +19,7 @@ def test_the_demo_s_anomaly_draws_the_first_stops(tmp_path):
         cells = Cells(field.boundary_xy, 20)
         belief = BeliefMap(cells, Prior.of(cells, field.frame, outlook))
         policy, stops, here = load_policy("dqn"), [], field.launch_xy
-        for _ in range(context.FIRST_STOPS):
+        for _ in range(5):
             cell = policy.choose(
                 belief,
                 Situation(here, field.launch_xy, 9000, 5, 17.5, ~belief.visited, 40 - len(stops)),
@@ -27,10 +27,10 @@ def test_the_demo_s_anomaly_draws_the_first_stops(tmp_path):
             here = tuple(cells.centres[cell])
             belief.observe(here, CLEAR)
             stops.append(field.frame.to_latlon(*here))
-        return context.first_stops_in_patch(field, stops)
+        return context.first_stop_in_patch(field, stops)
 
     with Store(tmp_path) as store:
         store.fields.add(field.record)
-        before = in_patch(store)
+        assert in_patch(store) is None
         context.give_anomaly(store, field, tmp_path, MORNING)
-        assert in_patch(store) >= max(2, before + 1)
+        assert in_patch(store) in (1, 2, 3)
