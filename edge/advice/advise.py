@@ -23,7 +23,6 @@ _VERDICT_OF_INPUT = {
     "feed": "feed",
 }
 _HOLDING = {
-    "check_on_foot": "Check on foot",
     "scout_again": "Scout again in 3 to 7 days",
     "wait": "Hold off spraying, and keep watch",
     "no_spray_helps": "No spray helps: keep watch",
@@ -110,7 +109,8 @@ def _plan(case: Case, decision: Decision, treatments: bool = True) -> Plan:
                 Action(remedy.action, "Recommended" if remedy.next_season else pressing, score)
             )
     if decision.verdict == "check_on_foot":
-        chosen = [Action(_HOLDING[decision.verdict], pressing)]
+        again = " for what is missing" if case.hotspot.confirmed else ""
+        chosen = [Action(f"Check on foot{again}", pressing)]
     elif not chosen:
         others.append(Action(_HOLDING[decision.verdict], MONITOR))
     return Plan(case.name, decision.verdict, decision.reason, decision.by, chosen + others)

@@ -68,10 +68,12 @@ def decide(case: Case, recommender: Recommender) -> Decision:
 
 
 def threshold_text(case: Case) -> str:
-    assert case.disease.spraying is not None
-    if case.disease.spraying.measure == "insects_per_leaf":
-        return f"{case.threshold:g} insects a leaf"
-    return f"{case.threshold:g}% of plants affected" if case.threshold else "any affected plant"
+    return count_text(case, case.threshold) if case.threshold else "any affected plant"
+
+
+def count_text(case: Case, count: float) -> str:
+    insects = case.disease.spraying and case.disease.spraying.measure == "insects_per_leaf"
+    return f"{count:.3g} insects a leaf" if insects else f"{count:.3g}% of plants affected"
 
 
 def _without_spray(case: Case, recommender: Recommender) -> Decision:
@@ -101,7 +103,7 @@ def _barred(case: Case, rule: str) -> Decision:
     if rule == "threshold":
         return Decision(
             "scout_again",
-            f"The count of {case.count:g} is under the threshold: {threshold_text(case)}.",
+            "The count is under the threshold.",
         )
     if rule == "late":
         return Decision(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from edge.advice.case import Case
-from edge.advice.decision import threshold_text
+from edge.advice.decision import count_text, threshold_text
 
 _GOOD_PH = 5.8, 8.0
 
@@ -19,7 +19,7 @@ def reasons(case: Case) -> Iterator[str]:
     if hotspot.severity is not None:
         yield f"It covers {hotspot.severity:.0%} of the leaf area seen."
     if case.count is not None and case.threshold is not None:
-        yield f"The count is {case.count:g}, against {threshold_text(case)}."
+        yield f"The count is {count_text(case, case.count)}; the threshold is {threshold_text(case)}."
     if risk.infection_days is not None:
         yield f"The weather allowed infection on {risk.infection_days} of the last 7 days."
     elif risk.past is not None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edge.context.learned import LEVELS, RiskModel
-from edge.context.satellite.anomalies import Anomalies, anomalies
+from edge.context.satellite.anomalies import METRES_A_DEGREE, Anomalies, anomalies
 from edge.context.satellite.indices import INDICES, Floats
 from edge.records import Scene
 
@@ -35,7 +35,7 @@ class RiskMap(NamedTuple):
         scene = self.scene
         columns = {name: scene.indices[name] for name in INDICES if name in scene.indices}
         columns |= self.anomalies._asdict()
-        north = scene.pixel_m / 2 / 111_195
+        north = scene.pixel_m / 2 / METRES_A_DEGREE
         east = north / math.cos(math.radians(scene.lat[0]))
         corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * [east, north]
         rings = (np.column_stack([scene.lon, scene.lat])[:, None] + corners).round(7).tolist()

@@ -10,7 +10,13 @@ import numpy as np
 
 from edge.context.infection import field_risks
 from edge.context.learned import LEVELS, RiskModel, load_models
-from edge.context.satellite.anomalies import PAST, anomalies, is_usable, standardised
+from edge.context.satellite.anomalies import (
+    METRES_A_DEGREE,
+    PAST,
+    anomalies,
+    is_usable,
+    standardised,
+)
 from edge.context.satellite.indices import Floats
 from edge.records import Field, Outlook, Scene, Stress
 from edge.settings.advice import AdviceSettings
@@ -67,7 +73,10 @@ def _stress(scenes: list[Scene], now: datetime, models: Sequence[RiskModel]) -> 
 
 
 def _block_means(pixels: Floats, size_m: float) -> Floats:
-    metres = pixels[:, :2] * [111_195, 111_195 * math.cos(math.radians(pixels[0, 0]))]
+    metres = pixels[:, :2] * [
+        METRES_A_DEGREE,
+        METRES_A_DEGREE * math.cos(math.radians(pixels[0, 0])),
+    ]
     blocks = np.unique(metres // size_m, axis=0, return_inverse=True)[1].ravel()
     sums = np.column_stack([np.bincount(blocks, column) for column in pixels.T])
     return np.asarray(sums / np.bincount(blocks)[:, None])

@@ -20,7 +20,7 @@ _LEAST_PIXELS = 9
 _LEAST_CLEAR = 0.5
 # An even field's spread is sensor noise, which must not be blown up into anomalies.
 _LEAST_SPREAD = 0.02
-_METRES_A_DEGREE = 111_195
+METRES_A_DEGREE = 111_195
 
 
 class Anomalies(NamedTuple):
@@ -73,7 +73,7 @@ def aligned(values: Floats, source: Scene, target: Scene) -> Floats:
 
 def nearest_pixels(scene: Scene, lat: Floats, lon: Floats) -> NDArray[np.intp]:
     """One past the last pixel, for a place that has none."""
-    scale = _METRES_A_DEGREE * np.array([1, np.cos(np.radians(scene.lat[0]))])
+    scale = METRES_A_DEGREE * np.array([1, np.cos(np.radians(scene.lat[0]))])
     tree = KDTree(np.column_stack([scene.lat, scene.lon]) * scale)
     return np.asarray(tree.query(np.column_stack([lat, lon]) * scale, 1, 0, 2, scene.pixel_m)[1])
 
