@@ -19,7 +19,8 @@ def reasons(case: Case) -> Iterator[str]:
     if hotspot.severity is not None:
         yield f"It covers {hotspot.severity:.0%} of the leaf area seen."
     if case.count is not None and case.threshold is not None:
-        yield f"The count is {count_text(case, case.count)}; the threshold is {threshold_text(case)}."
+        count, threshold = count_text(case, case.count), threshold_text(case)
+        yield f"The count is {count}; the threshold is {threshold}."
     if risk.infection_days is not None:
         yield f"The weather allowed infection on {risk.infection_days} of the last 7 days."
     elif risk.past is not None:

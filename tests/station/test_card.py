@@ -29,7 +29,7 @@ class RedSpots:
         self.model = model
         self.calls = 0
 
-    def diagnose(self, rgb, gsd_mm):
+    def diagnose(self, rgb, gsd_mm, sensors):
         self.calls += 1
         if rgb.shape[0] == 13:
             raise RuntimeError("unlucky")
