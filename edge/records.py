@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
@@ -43,6 +43,38 @@ class Field:
     obstacles: tuple[BaseGeometry, ...] = ()
     """Wires, pivots and trees, before the guard's buffer is added."""
     dem: Path | None = None
+
+
+Resistance = Literal["susceptible", "moderate", "resistant"]
+Input = Literal["fungicide", "insecticide", "irrigation", "feed"]
+
+
+@dataclass(frozen=True)
+class Agronomy:
+    """What the grower knows of this season's crop."""
+
+    sown: date | None = None
+    stage: tuple[str, date] | None = None
+    """A growth stage, and the day that it was seen."""
+    resistance: tuple[tuple[str, Resistance], ...] = ()
+    """By disease. The rating under "all" serves for the others."""
+    applied: tuple[tuple[Input, date], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A field's pixels in one day's satellite image."""
+
+    day: date
+    sensor: str
+    pixel_m: float
+    clear_share: float | None
+    lat: NDArray[np.floating[Any]]
+    lon: NDArray[np.floating[Any]]
+    inner: NDArray[np.bool_]
+    """Far enough from the edge to be all crop."""
+    indices: dict[str, NDArray[np.floating[Any]]]
+    """NaN under cloud, shadow and fill. There is always "ndvi"."""
 
 
 class Stress(NamedTuple):

@@ -1,8 +1,11 @@
 """The whole settings file."""
 
-import platformdirs
-from pydantic import Field
+from typing import Annotated
 
+import platformdirs
+from pydantic import AfterValidator, Field
+
+from edge.settings.advice import AdviceSettings
 from edge.settings.board import BoardSettings
 from edge.settings.camera import CameraSettings
 from edge.settings.flight import FlightSettings
@@ -10,6 +13,7 @@ from edge.settings.geotag import GeotagSettings
 from edge.settings.link import LinkSettings
 from edge.settings.mqtt import MqttSettings
 from edge.settings.section import Section, SettingsPath
+from edge.settings.sensors import SensorTopic, refuse_two_gauges
 from edge.settings.vision import VisionSettings
 
 
@@ -33,3 +37,6 @@ class Settings(Section):
     geotag: GeotagSettings = GeotagSettings()
     vision: VisionSettings = VisionSettings()
     mqtt: MqttSettings = MqttSettings()
+    advice: AdviceSettings = AdviceSettings()
+    sensors: Annotated[list[SensorTopic], AfterValidator(refuse_two_gauges)] = Field([])
+    """Live weather, from topics on the same broker."""

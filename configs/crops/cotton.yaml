@@ -1,0 +1,1 @@
+../../edge/crops/cotton.yaml
