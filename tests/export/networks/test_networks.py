@@ -67,7 +67,7 @@ def served(values, data, out):
 
 def check_builds(path):
     check_fits_jetpack_6(path)
-    assert build_engine(tensorrt_rtx, path).startswith(ENGINE_MAGIC)
+    assert build_engine(tensorrt_rtx, path, b"")[0].startswith(ENGINE_MAGIC)
 
 
 def test_every_network_has_a_recipe_and_a_run_here():
