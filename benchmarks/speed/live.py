@@ -55,7 +55,7 @@ def survey(jpegs: Sequence[bytes], size: str, stops: int) -> LiveRun:
             if status["frames"] > len(counted_s):
                 counted_s.append(time.monotonic())
                 resident_mb.append(memory_mb(flight.station.process.pid))
-            time.sleep(0.03)
+            time.sleep(0.05)
         alerts_s = [message.timestamp for message in seen.on("alerts")]
         (tlog,) = flight.station.folder.glob("tlogs/*")
         beats_s = [

@@ -2,7 +2,7 @@
 
 import os
 import sys
-import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -43,16 +43,19 @@ def peers(calibration: bytes) -> dict[str, Callable[[bytes], float]]:
         "OpenVINO INT8": _on_all_cores(quantised),
     }
 
-    def timed(classify: Run) -> Callable[[bytes], float]:
+    def timed(classify: Run, runs: int) -> Callable[[bytes], float]:
         def seconds(jpeg: bytes) -> float:
             classify(tiles_of(calibration)[:8])
-            started_s = time.perf_counter()
-            classify(enhance(tiles_of(jpeg)))
-            return time.perf_counter() - started_s
+            return min(
+                timeit.repeat(lambda: classify(enhance(tiles_of(jpeg))), repeat=runs, number=1)
+            )
 
         return seconds
 
-    return {name: timed(classify) for name, classify in classifiers.items()}
+    # The one to beat gets the best of three runs.
+    return {
+        name: timed(classify, 3 if "INT8" in name else 1) for name, classify in classifiers.items()
+    }
 
 
 def _on_all_cores(model: "Path | openvino.Model", precision: str | None = None) -> Run:

@@ -94,11 +94,15 @@ class Diagnoser:
         suspicious = suspicion >= thresholds.suspicious
         crop_tiles = int((suspicion + self._total(screened, (HEALTHY,)) > 0.5).sum())
 
+        evidence = Evidence(self.manifest.diseases, min(thresholds.tiles, len(boxes)), len(boxes))
+
         def classify(tile: int) -> Call:
+            guess, sureness = self.manifest.classes[screened[tile].argmax()], screened[tile].max()
+            if sureness >= thresholds.obvious and guess in evidence.found():
+                return Call(guess, float(sureness))
             odds = self._bundle.classify_tile(cut(rgb, boxes[tile]), sensors)
             return tile_call(odds, self.manifest)
 
-        evidence = Evidence(self.manifest.diseases, min(thresholds.tiles, len(boxes)), len(boxes))
         enough = max(_LEAST_CLASSIFIED, round(_CLASSIFIED_SHARE * len(boxes)))
         confirm(evidence, self._by_guess(screened, suspicion, suspicious), classify, enough)
         if evidence.votes:

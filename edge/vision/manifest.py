@@ -29,6 +29,8 @@ class Thresholds(Section):
     """The screener's probability of disease from which a tile goes to the classifier."""
     faint: Share = 0.12
     """The same, for a tile beside one that the classifier has called diseased."""
+    obvious: Share = 0.85
+    """Once the classifier has found a disease, the screener alone may name it when this sure."""
     screener_weight: Share = 0.3
     """The screener's say in a close-up's call. The two networks err on different photos."""
     healthy_odds: float = Field(2.5, gt=0)
