@@ -6,6 +6,7 @@ import socket
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -87,11 +88,11 @@ def video_frames_per_s(jpegs: Sequence[bytes], seconds: float) -> float:
                 time.sleep(max(0, started_s + number / _VIDEO_RATE - time.monotonic()))
                 packet = av.Packet(data)
                 packet.stream, packet.pts, packet.dts = sending, number, number
-                packet.time_base = stream.time_base
+                packet.time_base = Fraction(1, _VIDEO_RATE)
                 output.mux(packet)
                 if number % _VIDEO_RATE == 0:
                     counts.append(flight.station.ask("status")["frames"])
-        assert flight.station.ask("status")["cannot_tell_frames"] < counts[-1]
+        assert "too coarse" not in flight.station.log.read_text()
     return float(np.diff(counts[3:]).mean())
 
 

@@ -40,18 +40,17 @@ class Evidence:
         return [name for name in common[:1] if votes[name] >= min(many, self.frame_tiles)]
 
     def findings(self) -> dict[int, Call]:
-        """The tiles that show a disease that was found, under its name or a look-alike's."""
+        """The tiles of each disease found. Lesions under a rarer name go to the first."""
         votes, found, findings = self.votes, self.found(), {}
+        with_lesions = [name for name in found if self.diseases[name].has_lesions]
         for tile, call in self.calls.items():
-            kin = [name for name in found if self._are_alike(name, call.label)]
+            is_lesion = call.label in votes and self.diseases[call.label].has_lesions
             if call.label in found:
                 findings[tile] = call
-            elif kin and call.confidence:
-                findings[tile] = Call(kin[0], call.confidence * votes[kin[0]] / votes.total())
+            elif with_lesions and is_lesion and call.confidence:
+                first = with_lesions[0]
+                findings[tile] = Call(first, call.confidence * votes[first] / votes.total())
         return findings
-
-    def _are_alike(self, one: str, other: str) -> bool:
-        return any({one, other} <= {name, *each.may_be} for name, each in self.diseases.items())
 
 
 def confirm(

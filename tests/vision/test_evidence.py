@@ -7,6 +7,7 @@ from edge.vision.manifest import Disease, Manifest, Thresholds
 DISEASES = {
     "rust": Disease(coarsest_gsd_mm=0.5),
     "blight": Disease(coarsest_gsd_mm=2),
+    "curl": Disease(coarsest_gsd_mm=1, has_lesions=False),
     "spot": Disease(coarsest_gsd_mm=0.5, may_be=("rust",)),
 }
 
@@ -46,8 +47,8 @@ def test_a_second_name_must_hold_over_a_larger_sample():
     assert weighed(["blight", "rust"] * 8 + ["blight"] * 30).found() == ["blight"]
 
 
-def test_a_look_alike_among_a_disease_is_that_disease_with_less_confidence():
-    findings = weighed(["rust"] * 6 + ["spot", "blight", "healthy"]).findings()
+def test_a_misnamed_lesion_among_a_disease_is_that_disease_with_less_confidence():
+    findings = weighed(["rust"] * 6 + ["blight", "curl", "healthy"]).findings()
     assert findings == {**dict.fromkeys(range(6), Call("rust", 0.9)), 6: Call("rust", 0.9 * 6 / 8)}
 
 
