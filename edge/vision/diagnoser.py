@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
-import numpy as np
-from numpy.typing import NDArray
-
 from edge.records import Box, Crop, Detection, Diagnosis
 from edge.settings.station import Settings
-from edge.vision.bundle import Bundle, Probabilities, open_bundle
-from edge.vision.calls import Call, close_up_call, tile_call
-from edge.vision.evidence import Evidence, confirm
+from edge.vision.bundle import Bundle, open_bundle
+from edge.vision.calls import Call, close_up_call
+from edge.vision.cascade import Cascade
 from edge.vision.images import Image
 from edge.vision.manifest import HEALTHY, NOT_CROP, UNCERTAIN
 from edge.vision.quality import frame_fault
 from edge.vision.sensors import NO_SENSORS, Sensors
 from edge.vision.severity import severity
-from edge.vision.tiles import TILE_PX, cut, tile_boxes, touching
+from edge.vision.tiles import TILE_PX, cut, tile_boxes
 
 _UNENLARGED_UP_TO = 1.5
 """Times the model's GSD. Training covers leaves that small, and enlarging would add only tiles."""
 _LEAST_CROP_SHARE = 0.2
-_CLASSIFIED_SHARE, _LEAST_CLASSIFIED = 0.1, 16
-"""Once a disease is found, this many tiles are enough to place and measure it."""
-_TILES_AT_ONCE = 64
 
 
 class Diagnoser:
@@ -76,42 +68,14 @@ class Diagnoser:
             return Diagnosis("cannot_tell", f"the frame spans less than {least_mm:.0f} mm of crop")
         if fault := frame_fault(rgb, min(1.0, gsd_mm / model_gsd_mm)):
             return Diagnosis("cannot_tell", fault)
-        return self._cascade(rgb, tile_boxes(width_px, height_px, side_px), assessed, sensors)
+        return self._judge(rgb, tile_boxes(width_px, height_px, side_px), assessed, sensors)
 
-    def _cascade(
+    def _judge(
         self, rgb: Image, boxes: list[Box], assessed: tuple[str, ...], sensors: Sensors
     ) -> Diagnosis:
-        thresholds = self.manifest.thresholds
-        screened = np.concatenate(
-            [
-                self._bundle.screen(
-                    np.stack([cut(rgb, box) for box in boxes[at:][:_TILES_AT_ONCE]])
-                )
-                for at in range(0, len(boxes), _TILES_AT_ONCE)
-            ]
-        )
-        suspicion = self._total(screened, tuple(self.manifest.diseases))
-        suspicious = suspicion >= thresholds.suspicious
-        crop_tiles = int((suspicion + self._total(screened, (HEALTHY,)) > 0.5).sum())
-
-        evidence = Evidence(self.manifest.diseases, min(thresholds.tiles, len(boxes)), len(boxes))
-
-        def classify(tile: int) -> Call:
-            guess, sureness = self.manifest.classes[screened[tile].argmax()], screened[tile].max()
-            if sureness >= thresholds.obvious and guess in evidence.found():
-                return Call(guess, float(sureness))
-            odds = self._bundle.classify_tile(cut(rgb, boxes[tile]), sensors)
-            return tile_call(odds, self.manifest)
-
-        enough = max(_LEAST_CLASSIFIED, round(_CLASSIFIED_SHARE * len(boxes)))
-        confirm(evidence, self._by_guess(screened, suspicion, suspicious), classify, enough)
-        if evidence.votes:
-            # A leaf's edge in the next tile is faint to the screener, and plain to the classifier.
-            beside = touching(boxes, [t for t, c in evidence.calls.items() if c.label in assessed])
-            faint = beside & ~suspicious & (suspicion >= thresholds.faint)
-            faint_tiles = self._by_guess(screened, suspicion, faint)
-            confirm(evidence, faint_tiles, classify, enough)
-        findings = evidence.findings()
+        cascade = Cascade(self._bundle, rgb, boxes, sensors)
+        cascade.run(assessed)
+        crop_tiles = cascade.screened_as(HEALTHY, *self.manifest.diseases)
         if detections := tuple(
             Detection(
                 call.label,
@@ -119,33 +83,20 @@ class Diagnoser:
                 self.severity(cut(rgb, boxes[tile]), call.label),
                 boxes[tile],
             )
-            for tile, call in findings.items()
+            for tile, call in cascade.evidence.findings().items()
             if call.label in assessed and call.confidence
         ):
-            # Suspicious tiles that were not classified are taken to be like those that were.
-            unclassified = max(0, int(suspicious.sum()) - len(evidence.calls))
-            diseased_tiles = evidence.votes.total() * (1 + unclassified / len(evidence.calls))
-            share = min(1.0, diseased_tiles / max(crop_tiles, 1))
+            share = min(1.0, cascade.diseased_tiles(self._coarsest_gsd_mm) / max(crop_tiles, 1))
             return Diagnosis("diseased", None, assessed, detections, share)
         if crop_tiles < _LEAST_CROP_SHARE * len(boxes):
             return Diagnosis("cannot_tell", f"no {self.manifest.crop} in view")
-        if doubt := self._doubt(evidence, assessed):
+        if doubt := self._doubt(cascade, assessed, crop_tiles):
             return Diagnosis("cannot_tell", doubt)
         return Diagnosis("clear", None, assessed, (), 0.0)
 
-    def _by_guess(
-        self, screened: Probabilities, suspicion: Probabilities, chosen: NDArray[np.bool_]
-    ) -> dict[str, list[int]]:
-        """The chosen tiles, strongest first, under the disease that the screener guesses."""
-        names = list(self.manifest.diseases)
-        scores = screened[:, [self.manifest.classes.index(name) for name in names]]
-        tiles = defaultdict(list)
-        for tile in sorted(np.flatnonzero(chosen).tolist(), key=lambda tile: -suspicion[tile]):
-            tiles[names[scores[tile].argmax()]].append(tile)
-        return tiles
-
-    def _doubt(self, evidence: Evidence, assessed: tuple[str, ...]) -> str | None:
+    def _doubt(self, cascade: Cascade, assessed: tuple[str, ...], crop_tiles: int) -> str | None:
         """Why a frame with no finding still cannot be called clear."""
+        evidence = cascade.evidence
         for name in evidence.found():
             if name not in self._coarsest_gsd_mm:
                 return f"looks like {name}, which is experimental: check on foot"
@@ -153,8 +104,11 @@ class Diagnoser:
         diseases = self.manifest.diseases
         if any({name, *diseases[name].may_be}.intersection(assessed) for name in evidence.votes):
             return "some leaf looks diseased, but too little to name the disease"
+        if cascade.unnamed_tiles >= evidence.tiles_needed:
+            return "some leaves look diseased, but like no one disease"
         unsure = sum(call.label == UNCERTAIN for call in evidence.calls.values())
-        if unsure >= evidence.tiles_needed and unsure > len(evidence.calls) / 2:
+        mostly_unsure = unsure >= evidence.tiles_needed and unsure > len(evidence.calls) / 2
+        if mostly_unsure or cascade.screened_as(UNCERTAIN) > crop_tiles:
             return "the leaves look neither healthy nor like a known disease"
         return None
 
@@ -163,6 +117,3 @@ class Diagnoser:
             return "every disease in this bundle is experimental (see vision.experimental)"
         problem = f"{gsd_mm:.2f} mm/px is too coarse" if gsd_mm and gsd_mm > 0 else "unknown GSD"
         return f"{problem}: needs {max(self._coarsest_gsd_mm.values()):g} mm/px or finer"
-
-    def _total(self, screened: Probabilities, names: tuple[str, ...]) -> Probabilities:
-        return np.asarray(screened[:, np.isin(self.manifest.classes, names)].sum(axis=1))

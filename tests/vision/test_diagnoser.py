@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from edge.settings.station import Settings
+from edge.vision.bundle import Bundle
 from edge.vision.diagnoser import Diagnoser
 from edge.vision.images import decode_image
 from edge.vision.quality import BLURRED
@@ -82,6 +83,21 @@ def test_a_disease_that_the_gsd_does_not_resolve_is_neither_named_nor_cleared(ma
     diagnosis = maize.diagnose(frame, 0.55)
     assert (diagnosis.verdict, diagnosis.detections) == ("cannot_tell", ())
     assert "common_rust, which needs 0.5 mm/px" in diagnosis.reason
+
+
+def test_lesions_split_between_two_names_are_not_clear(maize, monkeypatch):
+    nothing = dict.fromkeys(maize.manifest.classes, 0)
+    split = nothing | {"northern_leaf_blight": 0.5, "gray_leaf_spot": 0.5}
+    answers = iter([split] * 3 + [nothing | {"healthy": 1}] * 99)
+    monkeypatch.setattr(Bundle, "classify_tile", lambda *_: next(answers))
+    diagnosis = maize.diagnose(painted_frame("maize", "common_rust"), 0.4)
+    assert diagnosis.reason == "some leaves look diseased, but like no one disease"
+
+
+def test_a_mostly_unfamiliar_frame_is_not_clear(maize, monkeypatch):
+    labels = [maize.manifest.classes.index(name) for name in ["healthy"] * 4 + ["uncertain"] * 8]
+    monkeypatch.setattr(Bundle, "screen", lambda *_: np.eye(len(maize.manifest.classes))[labels])
+    assert maize.diagnose(painted_frame("maize"), 0.4).verdict == "cannot_tell"
 
 
 def test_the_gates_reason_is_passed_on(maize):
