@@ -28,6 +28,10 @@ def standard(moment):
     return moment - timedelta(hours=1)
 
 
+def earlier(moment, minutes):
+    return moment - timedelta(minutes=minutes)
+
+
 @pytest.fixture
 def load(store, tmp_path):
     def load(text, now=MORNING, **options):
@@ -78,6 +82,28 @@ LAYOUTS = {
     "running total": table(
         "time,temp C,Daily Rain (mm)",
         lambda t, c, mm: f"{t:%Y-%m-%d %H:%M},{c},{2.54 * (t.hour >= 6)}",
+    ),
+    "standard time": table(
+        "Date/Time (LST),Temp (°C),Precip. Amount (mm)",
+        lambda t, c, mm: f"{standard(t):%F %R},{c},{mm}",
+    ),
+    "a rate in every row": table(
+        "time,temp C,Rain (mm/h)",
+        lambda t, c, mm: "\n".join(f"{earlier(t, m):%F %R},{c},{mm}" for m in (40, 20, 0)),
+    ),
+    "a rate beside a total": table(
+        "Date,Outdoor Temperature (°F),Hourly Rain (in/hr),Daily Rain (in)",
+        lambda t, c, mm: f"{t.isoformat()},{fahrenheit(c)},{mm},{0.1 * (t.hour >= 6)}",
+    ),
+    "metar archive": table(
+        "station,valid,tmpf,sknt,p01i",
+        lambda t, c, mm: "\n".join(
+            f"DSM,{earlier(t, m):%F %R},{fahrenheit(c)},M,{mm / 25.4 * share}"
+            for m, share in ((40, 0.3), (20, 0.8), (6, 1))
+        ),
+    ),
+    "no units, with placeholders": table(
+        "time,temp,rain", lambda t, c, mm: f"{earlier(t, 30):%F %R},999.9,0\n{t:%F %R},{c},{mm}"
     ),
     "open-meteo": table(
         "latitude,longitude,utc_offset_seconds,timezone\n41.5,-93.6,0,GMT\n\n"
@@ -197,6 +223,21 @@ def test_other_columns_and_their_units(load, store):
 
 
 @pytest.mark.parametrize(
+    "speeds", [(3.2, 8.0), (2, 5), (1.7, 4.3), (0.9, 2.2)], ids=["km/h", "mph", "kn", "m/s"]
+)
+def test_a_davis_console_may_mix_its_units(load, store, speeds):
+    load(
+        "Temp\tWind\t\tLeaf\tIn\nDate\tTime\tOut\tSpeed\tRain\tWet 1\tTemp\n"
+        f"2026-07-01\t0:00\t20\t{speeds[0]}\t0.01\t1\t21\n"
+        f"2026-07-01\t1:00\t20\t{speeds[1]}\t0.10\t0\t21\n"
+    )
+    stored = store.weather.hours("north", hour_of(START), hour_of(START) + 1)
+    assert stored["wind_m_s"] == pytest.approx([0.9, 2.2], abs=0.05)
+    assert stored["rain_mm"] == pytest.approx([0.254, 2.54])
+    assert stored["leaf_wetness"] == pytest.approx([1 / 15, 0])
+
+
+@pytest.mark.parametrize(
     ("text", "options", "message"),
     [
         ("", {}, "no header row"),
@@ -213,6 +254,11 @@ def test_other_columns_and_their_units(load, store):
             "several stations",
         ),
         (table("time,rain mm", lambda t, c, mm: f"{t:%F %R},{t.hour // 6}"), {}, "running total"),
+        (
+            table("time,Total Rain (mm)", lambda t, c, mm: f"{t:%F %R},{t.hour % 2}"),
+            {},
+            "each row's own rain",
+        ),
         (PLAIN, {"timezone": "Iowa"}, "Unknown time zone"),
         (PLAIN, {"columns": {"wind": "gust"}}, "no column 'gust'"),
     ],

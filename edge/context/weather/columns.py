@@ -26,10 +26,10 @@ _HEADINGS = {
         r"(air|out(side|door)?|ambient|luft)?temp(eratur[ea]?)?(air|out(side|door)?)?",
         r"drybulb(temp(erature)?)?|ta?|tavg|tmean|tair|airt|airtc|tmp[cf]|t2m|ttu",
     ],
-    "dew_point": [r"(out(side|door)?)?dew(point|pt)?(temp(erature)?)?|td|dwp[cf]|t2mdew"],
+    "dew_point": [r"(out(side|door)?)?dew(point|pt)?(temp(erature)?)?|td|dwp[cft]|t2mdew"],
     "humidity": [
         r"(air|out(side|door)?)?(rel(ative)?)?hum(id(ity)?)?(rel(ative)?|out(side|door)?)?",
-        r"rh|relh|rh2m|(rel(ative)?)?(luft)?feuchte|humedad(relativa)?|humidite|umidade",
+        r"rh|rhum|relh|rh2m|(rel(ative)?)?(luft)?feuchte|humedad(relativa)?|humidite|umidade",
     ],
     "rain": [
         r"(total)?(precip(itation)?|prcp|prec|pcpn|ppt)(amount|sum|tot|total|1h)?|p01[im]",
@@ -40,7 +40,7 @@ _HEADINGS = {
         r"|(rain(fall)?|precip(itation)?)(accum(ulat(ed|ion))?|cum(ulative)?|today|daily)",
         "totalrain(fall)?|rain(fall)?total",
     ],
-    "wind": [r"wind(speed|spd|geschwindigkeit)?|ws|wspd|ws(2|10)m"],
+    "wind": [r"wind(speed|spd|geschwindigkeit)?|ws|wspd|ws(2|10)m|sknt"],
     "leaf_wetness": [r"leafwet(ness)?\d?|wetness|lw|blattnasse"],
     "soil_ph": [r"(soil)?ph"],
     "light": [
@@ -66,6 +66,7 @@ _UNITS = {
 _UNIT_WORDS = {unit: re.compile(f"(?:^| )(?:{each})(?= |$)") for unit, each in _UNITS.items()}
 _FILLERS = re.compile(r"\b(hourly|avg|ave|average|mean|smp|of|at|and|[12]0? ?m|utc|gmt|z|lst)\b")
 _JOINED_UNITS = {"tmpf": "F", "tmpc": "C", "p01i": "in", "p01m": "mm", "dwpf": "F", "dwpc": "C"}
+_JOINED_UNITS |= {"sknt": "kn"}
 
 ROLES = tuple(_HEADINGS)
 MEASURED = (*QUANTITIES, "dew_point")

@@ -11,8 +11,9 @@ from edge.context.stamps import Floats
 from edge.context.tables import Table
 from edge.context.weather.columns import Column
 
-# The anemometer counts whole miles an hour, so the least wind shows the unit.
-_LEAST_WIND = {0.4: "m/s", 1.6: "km/h", 1.0: "mph", 0.9: "kn"}
+# The anemometer counts whole miles an hour, so the speeds' steps show the unit. Coarsest first.
+_MILE_AN_HOUR = {"km/h": 1.609344, "mph": 1.0, "kn": 0.868976, "m/s": 0.44704}
+_LEAST_TIP_MM = 0.1
 _FAHRENHEIT_INDOORS_FROM = 45
 _SPACE_IN_A_CELL = re.compile(r"(?<=[a-z]) (?=\d\b)|(?<=:\d\d) (?=[ap]m?\b)", re.IGNORECASE)
 """As in 'Wet 1' and '2:30 p'."""
@@ -34,6 +35,7 @@ def with_both_heading_lines(table: Table) -> Table:
         upper = [next((ends[e] for e in _around(w.end()) if e in ends), "") for w in words]
     else:
         upper = table.split(above)
+        upper = ["", ""] * (upper[:1] == ["Temp"]) + upper  # Its leading tabs were trimmed.
     if "".join(upper[2:3]).lower() != "temp" and lower[2] == "out":
         upper = _usual_upper_words([heading.lower() for heading in table.header])
     upper += [""] * len(lower)
@@ -42,23 +44,33 @@ def with_both_heading_lines(table: Table) -> Table:
 
 
 def with_units(table: Table, columns: dict[str, Column]) -> tuple[dict[str, Column], str | None]:
-    """The wind's unit, and the system that the console's indoor thermometer shows."""
+    """Units by the sensors' steps, and the system that the console's indoor thermometer shows."""
     names = [heading.lower() for heading in table.header]
     if "temp out" not in names:
         return columns, None
 
     def numbers(position: int) -> Floats:
-        cells = table.cells([position], table.header_line + 5000)[position]
+        cells = table.cells([position], table.header_line + 20_000)[position]
         return table.numbers(cells[cells.str.match(r"-?\d")], names[position])
 
+    units: dict[str, str | None] = {"leaf_wetness": "0-15"}
     if wind := columns.get("wind"):
-        speeds = numbers(wind.position)
-        unit = _LEAST_WIND.get(speeds[speeds > 0].min(initial=np.inf))
-        columns = columns | {"wind": wind._replace(unit=wind.unit or unit)}
+        units["wind"] = _wind_unit(numbers(wind.position))
+    if rain := columns.get("rain"):
+        amounts = numbers(rain.position)
+        units["rain"] = "in" if ((amounts > 0) & (amounts < _LEAST_TIP_MM)).any() else None
+    columns = {r: c._replace(unit=c.unit or units.get(r)) for r, c in columns.items()}
     indoors = numbers(names.index("in temp")) if "in temp" in names else np.empty(0)
     if not len(indoors):
         return columns, None
     return columns, "us" if np.median(indoors) > _FAHRENHEIT_INDOORS_FROM else "metric"
+
+
+def _wind_unit(speeds: Floats) -> str | None:
+    for unit, step in _MILE_AN_HOUR.items():
+        if (abs(speeds - step * np.round(speeds / step)) < 0.06).all():
+            return unit
+    return None
 
 
 def _around(end: int) -> tuple[int, ...]:

@@ -13,8 +13,9 @@ import numpy as np
 from edge.context.tables import Table, find_table, read_lines
 from edge.context.weather import davis, lcd
 from edge.context.weather.columns import MEASURED, Column, find_columns, is_unit
+from edge.context.weather.rain import once_an_hour, pooling_of
 from edge.context.weather.readings import Options, Readings
-from edge.context.weather.times import data_rows, has_time, one_station, stamps_of
+from edge.context.weather.times import data_rows, has_time, is_standard_time, one_station, stamps_of
 from edge.context.weather.values import values_of
 from edge.errors import UserError
 
@@ -31,12 +32,19 @@ def read_weather(path: Path, options: Options) -> Readings:
         return lcd.read_lcd(table, columns, options)
     _warn_of_unread(table, columns)
     columns, system = davis.with_units(table, columns)
+    pooling = pooling_of(columns["rain"].heading) if "rain" in columns else None
+    # A rate only samples what the gauge's total counts.
+    by_total = "rain_total" in (columns if pooling else options.columns)
+    if by_total and "rain" not in options.columns:
+        columns.pop("rain", None)
     cells = table.cells([column.position for column in columns.values()], _end_line(table))
     cells = data_rows(cells, columns)
     one_station(path, cells, columns)
     stamps = stamps_of(table, cells, columns, options.date_order)
-    readings = Readings(stamps, values_of(table, cells, columns, options.units or system))
-    return _with_location_block(table, readings)
+    values = values_of(table, cells, columns, options.units or system)
+    if pooling and "rain" in values:
+        values["rain"] = once_an_hour(stamps.face_s, values["rain"], pooling)
+    return _with_location_block(table, Readings(stamps, values, is_standard_time(columns)))
 
 
 def _weather_table(path: Path, lines: list[str], options: Options) -> Table:

@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 
 from edge.context.weather.files import read_weather
+from edge.context.weather.rain import with_rain_per_row
 from edge.context.weather.readings import Options
 from edge.context.weather.zones import utc_s
 from edge.errors import UserError
 from edge.geo.projection import WGS84
-from edge.quantities import COLUMNS, QUANTITIES, rain_between
+from edge.quantities import COLUMNS, QUANTITIES
 from edge.records import Field, LatLon
 from edge.store import Store
 
@@ -41,7 +42,7 @@ def import_weather(
             f"{path} has a row every {step_s / _HOUR_S:.0f} hours, and infection turns on wet "
             "hours. Export hourly readings, or name the time with --column time=HEADING."
         )
-    rows = _with_rain_per_row(path, rows, step_s)
+    rows = with_rain_per_row(path, rows, step_s)
     hours = _hourly(rows.rename(columns=lambda name: QUANTITIES[name].column), step_s)
     # Importing last week's forecast again must not make it what happened.
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
@@ -77,29 +78,6 @@ def _each_time_once(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
             "row its time of day on a 24-hour clock."
         )
     return distinct.groupby(level=0).last()
-
-
-def _with_rain_per_row(path: Path, rows: pd.DataFrame, step_s: float) -> pd.DataFrame:
-    if "rain_total" in rows:
-        totals = rows.pop("rain_total").dropna()
-        fallen = rain_between(totals.to_numpy()[:-1], totals.to_numpy()[1:])
-        # What fell during a gap belongs to no known hour.
-        fallen[np.diff(totals.index) > max(3 * step_s, _HOUR_S)] = np.nan
-        rows["rain"] = pd.Series(fallen, totals.index[1:])
-    elif "rain" in rows:
-        rain = rows["rain"].dropna().to_numpy()
-        earlier, later = rain[:-1][rain[:-1] > 0], rain[1:][rain[:-1] > 0]
-        if (
-            len(later) >= 24
-            and (later >= earlier).mean() > 0.85
-            and (later == earlier).mean() > 0.5
-            and np.ptp(earlier)
-        ):
-            raise UserError(
-                f"The rain in {path} looks like a running total, which would be counted many "
-                "times. If it is one, give --column rain_total=HEADING."
-            )
-    return rows
 
 
 def _hourly(rows: pd.DataFrame, step_s: float) -> pd.DataFrame:

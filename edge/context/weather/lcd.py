@@ -12,6 +12,7 @@ import pandas as pd
 from edge.context.stamps import DAY_S, Floats, Stamps
 from edge.context.tables import Table
 from edge.context.weather.columns import Column
+from edge.context.weather.rain import once_an_hour
 from edge.context.weather.readings import Options, Readings
 from edge.context.weather.times import data_rows, one_station, stamps_of
 from edge.context.weather.values import values_of
@@ -59,7 +60,8 @@ def read_lcd(table: Table, columns: dict[str, Column], options: Options) -> Read
     if "rem" in extra:
         stamps = _by_the_reports_own_time(stamps, cells[extra["rem"]])
     if "rain" in values:
-        values["rain"] = _each_hours_rain(stamps.face_s, _unrounded(values["rain"]))
+        # Some stations report every 20 minutes, each time with all the rain of the hour so far.
+        values["rain"] = once_an_hour(stamps.face_s, _unrounded(values["rain"]), "max")
         daily_mm = np.nansum(numbers("dailyprecipitation", everything))
         _compare(table, np.nansum(values["rain"]), daily_mm * (25.4 if system == "us" else 1))
     place = numbers("latitude", cells.head(1))[0], numbers("longitude", cells.head(1))[0]
@@ -101,14 +103,6 @@ def _unrounded(rain_mm: Floats) -> Floats:
     """Metric files round each hundredth of an inch to 0.1 mm, which adds up over a month."""
     exact: Floats = np.round(rain_mm / _HUNDREDTH_INCH_MM) * _HUNDREDTH_INCH_MM
     return rain_mm if (abs(exact - rain_mm) > 0.051).any() else exact
-
-
-def _each_hours_rain(face_s: Floats, rain_mm: Floats) -> Floats:
-    """Some stations report every 20 minutes, each time with all the rain of the hour so far."""
-    hours = pd.Series(np.ceil(face_s / 3600))
-    most = pd.Series(rain_mm).groupby(hours).transform("max").to_numpy()
-    last = pd.Series(face_s).groupby(hours).transform("max").to_numpy() == face_s
-    return np.where(last, most, np.nan)
 
 
 def _compare(table: Table, hourly_mm: float, daily_mm: float) -> None:

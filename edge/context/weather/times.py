@@ -87,12 +87,17 @@ def stamps_of(
             stamps = Stamps(face_s // DAY_S * DAY_S + clocks.face_s, clocks.offset_s)
             if not timed and "minute" in columns:
                 stamps.face_s[:] += 60 * table.numbers(text("minute"), "the minute")
-    headings = " ".join(
-        c.heading for r, c in columns.items() if r in ("stamp", "date", "time", "hour")
-    )
-    if zone := re.search(r"(?i)(utc|gmt)(?![a-z])(\s*[-+]\d[\d:]*)?", headings):
+    if zone := re.search(r"(?i)(utc|gmt)(?![a-z])(\s*[-+]\d[\d:]*)?", _time_headings(columns)):
         stamps.offset_s[np.isnan(stamps.offset_s)] = offset_s(zone[0])
     return stamps
+
+
+def is_standard_time(columns: Mapping[str, Column]) -> bool:
+    return bool(re.search(r"(?i)(?<![a-z])([lecmp]st|standard)(?![a-z])", _time_headings(columns)))
+
+
+def _time_headings(columns: Mapping[str, Column]) -> str:
+    return " ".join(c.heading for r, c in columns.items() if r in ("stamp", "date", "time", "hour"))
 
 
 def _matches(cells: pd.Series[str], pattern: str) -> NDArray[np.bool_]:

@@ -77,7 +77,9 @@ def _system(path: Path, raw: dict[str, Floats], units: dict[str, str | None]) ->
     for role in ("temperature", "rain", "rain_total"):
         if unit := units.get(role):
             return "us" if unit in SYSTEMS["us"].values() else "metric"
-    low, middle, high = np.nanpercentile(raw.get("temperature", [40]), [1, 50, 99])
+    temperatures = raw.get("temperature", np.empty(0))
+    known = temperatures[(temperatures > -90) & (temperatures < 140) & (temperatures != 99.9)]
+    low, middle, high = np.percentile(known if len(known) else [40], [1, 50, 99])
     if middle <= 32 and high <= 45 and (low < 25 or middle < 30):
         system = "metric"
     elif high > 55 and middle < 120:
