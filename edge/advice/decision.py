@@ -45,6 +45,8 @@ def decide(case: Case, recommender: Recommender) -> Decision:
             )
         if (age := case.situation.days_since_scouted[0]) > STALE_DAYS:
             return Decision("scout_again", f"The check on foot is {age} days old.")
+        if case.conditions.days_since_last(case.disease.spray) <= age:
+            return Decision("scout_again", "Nothing has been counted since the last spray.")
     if case.day is None:
         first, last = case.disease.spraying.stages
         verdict: Verdict = "check_on_foot" if case.hotspot.confirmed else "treat"
@@ -57,8 +59,9 @@ def decide(case: Case, recommender: Recommender) -> Decision:
         )
     choice = recommender(case.situation)[0]
     if choice == timing.TREAT:
+        reason = "In simulated seasons like this one, a spray now paid."
         return Decision(
-            "treat", "In simulated seasons like this one, a spray now paid.", "recommender"
+            "treat", f"{reason} The threshold is {threshold_text(case)}.", "recommender"
         )
     return Decision(
         "scout_again" if choice == timing.SCOUT else "wait",
@@ -101,10 +104,7 @@ def _barred(case: Case, rule: str) -> Decision:
     assert spraying is not None
     first, last = spraying.stages
     if rule == "threshold":
-        return Decision(
-            "scout_again",
-            "The count is under the threshold.",
-        )
+        return Decision("scout_again", "The count is under the threshold.")
     if rule == "late":
         return Decision(
             "not_worth_treating", f"The crop is past {last}, too late for a spray to pay."

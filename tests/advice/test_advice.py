@@ -123,6 +123,15 @@ def test_the_rules(store, case, weather, verdict, words):
     assert any("icide" in action["action"] for action in advice["actions"]) == (verdict == "treat")
 
 
+@pytest.mark.parametrize(("counted_on", "verdict"), [(0, "scout_again"), (6, "treat")])
+def test_a_count_from_before_a_spray_never_calls_for_another(store, counted_on, verdict):
+    found(store, "aphids", "cotton", sown=ago(60), applied=(("insecticide", TODAY),))
+    adviser, (hotspot,) = Adviser(store, AdviceSettings()), store.hotspots("north")
+    review_hotspot(store, adviser, hotspot.id, MORNING + timedelta(counted_on), counts=HEAVY)
+    advice = adviser.on_hotspot(store.hotspot(hotspot.id), MORNING + timedelta(7))
+    assert advice.verdict == verdict
+
+
 def test_the_recommender_holds_off_a_trace_of_disease_in_dry_weather(store):
     give_weather(store, wet_hours=0, days=(-28, 3))
     advice = found(store, counts=Counts(1, 20, severity_pct=0.1), **AT_TASSEL)
