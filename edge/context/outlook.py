@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -18,10 +19,13 @@ from edge.context.satellite.anomalies import (
     standardised,
 )
 from edge.context.satellite.indices import Floats
+from edge.errors import UserError
 from edge.records import Field, Outlook, Scene, Stress
 from edge.settings.advice import AdviceSettings
 from edge.settings.profile import load_profile
 from edge.store import Store
+
+log = logging.getLogger(__name__)
 
 FRESH = timedelta(days=21)
 _MOST_PIXELS = 20_000
@@ -31,8 +35,17 @@ _LEAST_LEVEL_SPREAD = 0.2
 def field_outlook(
     store: Store, field: Field, now: datetime, settings: AdviceSettings | None = None
 ) -> Outlook:
+    """It only orders the stops, so a fault here must not turn back an aircraft that is up."""
+    try:
+        return _outlook(store, field, now, settings or AdviceSettings())
+    except Exception as error:
+        unforeseen = not isinstance(error, UserError)
+        log.error("The survey goes without weather or satellite. %s", error, exc_info=unforeseen)
+        return Outlook()
+
+
+def _outlook(store: Store, field: Field, now: datetime, settings: AdviceSettings) -> Outlook:
     """A learned model has a say only if its test showed skill."""
-    settings = settings or AdviceSettings()
     models = [model for model in load_models(settings.risk_models, field.crop) if model.skilled]
     profile = load_profile(field.crop, settings)
     risks = field_risks(store, field.name, profile, now).values()

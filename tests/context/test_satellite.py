@@ -17,6 +17,7 @@ from edge.context.satellite.layers import find_layers
 from edge.errors import UserError
 from edge.geo.local import reproject
 from edge.records import Field, Outlook
+from edge.settings.advice import AdviceSettings
 from tests.support.context import CANOPY, FIELD, give_weather, place_of, write_raster, write_scene
 from tests.support.findings import MORNING, SITE
 
@@ -61,7 +62,21 @@ def loose(folder):
     return folder / "S2B_15TVF_20260710_0_L2A"
 
 
+def beside_a_product(folder):
+    product = safe(folder)
+    write_raster(product / "T15TVF_20260710_NDVI.tif", {"": 0.1}, dtype="float32", named=False)
+    return product
+
+
 FORMS = {
+    "beside an unmasked index": beside_a_product,
+    "in a folder of both sensors": lambda f: write_raster(
+        f / "modis+s2/S2_20260710.tif", CANOPY, dtype="float32"
+    ),
+    "red edge in words": lambda f: write_raster(
+        f / "20260710.tif",
+        {"red edge 2": 9, "Red Edge": 1000} | {k: v for k, v in counted(0).items() if k != "B05"},
+    ),
     "product": safe,
     "zipped product": lambda f: f.joinpath(
         shutil.make_archive(f / "download", "zip", f, safe(f).name)
@@ -85,6 +100,18 @@ def test_every_form_gives_the_published_indices(store, tmp_path, form):
     (scene,) = store.scenes.between("north")
     assert (scene.day, scene.pixel_m, len(scene.lat)) == (date(2026, 7, 10), 10, 900)
     assert medians(scene) == pytest.approx(INDICES, abs=1e-4)
+
+
+def test_a_product_s_offset_is_not_applied_to_a_ready_index(store, tmp_path):
+    path = write_raster(safe(tmp_path) / "ndvi.tif", {"NDVI": 0.8}, dtype="float32")
+    (scene,) = import_scenes(store, FIELD, [path])
+    assert medians(scene) == pytest.approx({"ndvi": 0.8})
+
+
+def test_a_stack_of_dates_gives_each(store, tmp_path):
+    bands = {"20260705_B4": 500, "20260705_B8": 1500, "20260710_B4": 500, "20260710_B8": 4500}
+    scenes = import_scenes(store, FIELD, [write_raster(tmp_path / "20260801.tif", bands)])
+    assert {s.day.day: medians(s)["ndvi"] for s in scenes} == pytest.approx({5: 0.5, 10: 0.8})
 
 
 def test_cloud_shadow_and_fill_are_not_ground(store, tmp_path):
@@ -130,6 +157,18 @@ def test_a_modis_granule_s_state_bits(store, tmp_path, caplog, state, clear):
     assert "smaller than one modis pixel" in caplog.text
 
 
+def test_terra_and_aqua_are_not_mixed_and_the_clearer_is_kept(store, tmp_path):
+    paths = [
+        write_raster(
+            tmp_path / f"{product}GA.061_{name}_doy2026101000000_aid0001.tif", {"": v}, 300
+        )
+        for product, values in {"MOD09": (5000, 5000, 1), "MYD09": (500, 4500, 8)}.items()
+        for name, v in zip(("sur_refl_b01_1", "sur_refl_b02_1", "state_1km_1"), values, strict=True)
+    ]
+    (scene,) = import_scenes(store, FIELD, paths)
+    assert (scene.day, medians(scene)["ndvi"]) == (date(2026, 4, 11), pytest.approx(0.8))
+
+
 def test_modis_geotiffs_have_no_red_edge_and_a_true_water_band(store, tmp_path):
     for name, value in MODIS.items():
         path = tmp_path / "modis" / f"MOD09GA.061_{name}_doy2026191_aid0001.tif"
@@ -147,6 +186,7 @@ def test_modis_geotiffs_have_no_red_edge_and_a_true_water_band(store, tmp_path):
         ("20260710.tif", CANOPY, {"named": False}, "--bands"),
         ("20260710_B04.tif", {"B04": 1}, {}, "near-infrared"),
         ("LC09_L2SP_026031_20260710_B4.tif", {"B4": 1}, {}, "LC09 product"),
+        ("20260710.tif", {"NDVI": 230}, {"dtype": "uint8"}, "8-bit"),
         ("20260710.tif", CANOPY, {"crs": "EPSG:32632"}, "No scene"),
     ],
 )
@@ -181,6 +221,12 @@ def test_the_outlook_holds_recent_weather_and_a_fresh_scene(store, tmp_path, mon
     assert max(coarse, key=lambda pixel: pixel.deviations)[:3] == pytest.approx(
         (*place_of(34, 34), 20), abs=3e-4
     )
+
+
+def test_a_missing_risk_model_does_not_stop_a_survey(store, tmp_path, caplog):
+    settings = AdviceSettings(risk_models=[tmp_path])
+    assert field_outlook(store, FIELD, MORNING, settings) == Outlook()
+    assert "holds no risk model" in caplog.text
 
 
 def field_over(store, bounds, crs):

@@ -26,7 +26,6 @@ from edge.records import Field, Scene
 log = logging.getLogger(__name__)
 
 _MOST_PIXELS = 8_000_000
-_MASKS = "scl", "state"
 # Vegetation, bare soil, water and unclassified. The rest is cloud, cirrus, shadow, snow or fault.
 _CLEAR_CLASSES = 4, 5, 6, 7
 # MODIS state bits: cloud shadow, average or high cirrus, the internal cloud flag, and snow.
@@ -56,7 +55,7 @@ def clip(layers: Sequence[Layer], field: Field, offset: int | None) -> Scene | N
         raw = dict(
             zip(best, pool.map(lambda each: _sample(each, lon, lat), best.values()), strict=True)
         )
-    masks = [_clear(role, raw.pop(role)) for role in _MASKS if role in raw]
+    masks = [_clear(role, raw.pop(role)) for role in names.MASKS if role in raw]
     clear = masks[0] if masks else np.ones(len(lat), bool)
     raw = {role: np.where(clear, values, np.nan) for role, values in raw.items()}
     ready = {name: _index(best[name], raw.pop(name)) for name in INDICES if name in raw}

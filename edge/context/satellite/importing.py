@@ -11,7 +11,7 @@ import numpy as np
 
 from edge.context.satellite.clipping import clip
 from edge.context.satellite.layers import Layer, find_layers
-from edge.context.satellite.names import tile_of
+from edge.context.satellite.names import product_of
 from edge.errors import UserError
 from edge.geo.boundary import area_ha
 from edge.records import Field, Scene
@@ -28,13 +28,12 @@ def import_scenes(
     bands: Sequence[str] = (),
     offset: int | None = None,
 ) -> list[Scene]:
-    """All or none are kept. Of the tiles that share a day, the clearest is taken."""
-    products: dict[tuple[date, str, str], list[Layer]] = {}
+    """All or none are kept. Of the products that share a day, the clearest is taken."""
+    products: dict[tuple[date, str, tuple[str, ...]], list[Layer]] = {}
     for layer in find_layers(paths, day, bands):
-        tile = tile_of(Path(layer.source).name) or tile_of(layer.source)
-        products.setdefault((layer.day, layer.sensor, tile), []).append(layer)
+        products.setdefault((layer.day, layer.sensor, product_of(layer.source)), []).append(layer)
     clips = [clip(layers, field, offset) for _, layers in sorted(products.items())]
-    by_clearness = sorted(filter(None, clips), key=lambda s: np.isfinite(s.indices["ndvi"]).sum())
+    by_clearness = sorted(filter(None, clips), key=_clearness)
     clearest = {(scene.day, scene.sensor): scene for scene in by_clearness}
     scenes = [clearest[key] for key in sorted(clearest)]
     if not scenes:
@@ -58,6 +57,11 @@ def import_scenes(
             coarse.pixel_m**2 / 10_000,
         )
     return scenes
+
+
+def _clearness(scene: Scene) -> tuple[bool, float]:
+    """A scene with no mask only seems clear."""
+    return scene.clear_share is not None, np.isfinite(scene.indices["ndvi"]).sum()
 
 
 def smaller_than_pixel(field: Field, scene: Scene) -> bool:

@@ -17,6 +17,7 @@ import rasterio
 from numpy.typing import NDArray
 
 from edge.context.satellite import names
+from edge.context.satellite.indices import INDICES
 from edge.errors import UserError
 
 Window = tuple[tuple[int, int], tuple[int, int]]
@@ -140,7 +141,7 @@ def _raster(
             if len(bands) != raster.count:
                 raise UserError(f"{source} has {raster.count} bands. List as many in --bands.")
             labels = list(bands)
-        sensor = names.sensor_of(" ".join([*parts[:2], *labels]))
+        sensor = names.sensor_of(" ".join(labels), *parts[:2])
         roles = [names.role_of(label, sensor) for label in labels]
         if raster.count == 1:
             roles = [names.role_of(PurePath(source).stem, sensor) or roles[0]]
@@ -151,23 +152,29 @@ def _raster(
         if raster.crs is None:
             raise UserError(f"{source} has no coordinate system. Export it as a GeoTIFF.")
         tagged = [value for key, value in raster.tags().items() if re.search(_DATE_TAGS, key)]
-        day = day or next(filter(None, map(names.day_of, [parts[0], *tagged, *parts[1:]])), None)
-        if day is None:
-            raise UserError(f"{source} has no date in its name. Give --date 2026-07-14.")
-        for band, role in zip(raster.indexes, roles, strict=True):
-            if role:
-                yield Layer(
-                    source,
-                    sensor,
-                    day,
-                    *role,
-                    raster.crs.to_wkt(),
-                    raster.transform,
-                    raster.shape,
-                    partial(_read, source, band),
-                    raster.nodatavals[band - 1],
-                    _tagged_scaling(raster, band) or product,
-                )
+        for band, label, role in zip(raster.indexes, labels, roles, strict=True):
+            if not role:
+                continue
+            # A stack of several dates names each in its bands.
+            days = map(names.day_of, [label, parts[0], *tagged, *parts[1:]])
+            if not (band_day := day or next(filter(None, days), None)):
+                raise UserError(f"{source} has no date in its name. Give --date 2026-07-14.")
+            scaling = _tagged_scaling(raster, band)
+            if not scaling and role[0] not in names.MASKS and raster.dtypes[band - 1] == "uint8":
+                raise UserError(f"{source} is an 8-bit picture. Export it as 16-bit or as floats.")
+            is_the_products = sensor == names.SENTINEL and role[0] not in INDICES
+            yield Layer(
+                source,
+                sensor,
+                band_day,
+                *role,
+                raster.crs.to_wkt(),
+                raster.transform,
+                raster.shape,
+                partial(_read, source, band),
+                raster.nodatavals[band - 1],
+                scaling or (product if is_the_products else None),
+            )
 
 
 def _tagged_scaling(raster: Any, band: int) -> tuple[float, float] | None:
