@@ -24,7 +24,7 @@ class Summaries:
         self._publisher = publisher
         self._made_of: dict[str, tuple[int, ...]] = {}
         """For each field, the longest unchecked first."""
-        self._surveyed: dict[str, tuple[tuple[int, Field], dict[str, Any]]] = {}
+        self._surveyed: dict[str, tuple[object, dict[str, Any]]] = {}
         self._published: dict[str, dict[str, Any]] = {}
         self._failed: set[str] = set()
 
@@ -54,9 +54,10 @@ class Summaries:
         name, context = field.name, self._adviser.for_summary(field, utc_now())
         if not (last_frame or context["risk"] or name in self._published):
             return
-        if name not in self._surveyed or self._surveyed[name][0] != (last_frame, field):
+        made_of = last_frame, field, [hotspot.review for hotspot in self._store.hotspots(name)]
+        if name not in self._surveyed or self._surveyed[name][0] != made_of:
             frames = list(self._store.field_observations(name))
-            self._surveyed[name] = (last_frame, field), field_summary(field, frames)
+            self._surveyed[name] = made_of, field_summary(field, frames)
         summary = self._surveyed[name][1] | context
         if summary != self._published.get(name):
             self._published[name] = summary

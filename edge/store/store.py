@@ -25,6 +25,7 @@ from edge.store.snapshot import draw_snapshot
 from edge.store.surveys import Surveys, save_stop
 from edge.store.weather import Weather
 from edge.survey.hotspots import Alert, Hotspot, Review, merge, reviewed
+from edge.survey.reviews import Reviews
 
 log = logging.getLogger(__name__)
 
@@ -134,17 +135,20 @@ class Store:
         return next(self._observations("key", key), None)
 
     def field_observations(self, field: str | None) -> Iterator[Observation]:
-        """In the order recorded. None gives those outside any field."""
-        return self._observations("field", field)
+        """In the order recorded, as checked on foot. None gives those outside any field."""
+        return (observation for _, _, observation in self.frames_after(field, 0))
 
     def survey_observations(self, survey_id: int) -> Iterator[Observation]:
         return self._observations("survey_id", survey_id)
 
     def frames_after(
-        self, field: str, number: int
+        self, field: str | None, number: int
     ) -> Iterator[tuple[int, int | None, Observation]]:
-        """A field's frames after one of them, each with its number and its survey's."""
-        return self._frames("field", field, number)
+        """A field's frames after one, as checked on foot, each with its number and its survey's."""
+        reviews = None
+        for frame_id, survey_id, observation in self._frames("field", field, number):
+            reviews = reviews or self._reviews(field)
+            yield frame_id, survey_id, reviews.applied(observation)
 
     def hotspots(self, field: str | None) -> list[Hotspot]:
         """Those that have not joined another, of every season, oldest first."""
@@ -171,6 +175,11 @@ class Store:
         except Exception as error:  # Pillow's decoders raise many kinds. None may stop the alerts.
             log.warning("Cannot make a snapshot of %s: %s", photo, error)
             return None
+
+    def _reviews(self, field: str | None) -> Reviews:
+        spots = "SELECT x_m, y_m, z_m FROM spots WHERE hotspot_id = ?"
+        checked = (hotspot for hotspot in self.hotspots(field) if hotspot.review)
+        return Reviews((each, self._database.rows(spots, [each.id])) for each in checked)
 
     def _observations(self, column: str, value: object) -> Iterator[Observation]:
         return (observation for _, _, observation in self._frames(column, value, 0))

@@ -40,6 +40,7 @@ class BeliefMap:
         self.pioneers: list[int] = []
         """The cells that were the first photographed in their neighbourhood."""
         self._evidence: dict[str | None, Evidence] = {None: self._unseen(None)}
+        self._assessed: dict[str, Flags] = defaultdict(lambda: np.zeros(len(self.cells), bool))
         self._severity: dict[str, _Mean] = defaultdict(lambda: _Mean(len(self.cells)))
         self._share: dict[str | None, _Mean] = defaultdict(lambda: _Mean(len(self.cells)))
 
@@ -89,12 +90,13 @@ class BeliefMap:
             if disease not in self._evidence:
                 self._evidence[disease] = self._unseen(disease)
             self._evidence[disease].add(cell, bool(own))
+            self._assessed[disease][cell] |= disease in diagnosis.assessed
             for detection in own:
                 self._severity[disease].add(cell, detection.severity)
             if not own:
                 self._share[disease].add(cell, 0.0)
             elif share is not None:
-                self._share[disease].add(cell, share * _pixels(own) / _pixels(detections))
+                self._share[disease].add(cell, share * box_pixels(own) / box_pixels(detections))
 
     def sampling_at(self, cell: int) -> Sampling:
         """What a stop here would stand for, if it were the next."""
@@ -135,6 +137,10 @@ class BeliefMap:
 
     def seen(self, disease: str | None = None) -> Flags:
         return self._layer(disease).seen.copy()
+
+    def assessed(self, disease: str | None = None) -> Flags:
+        """Seen by a frame that could show it. Where it was only named on foot, it is not."""
+        return self.seen() if disease is None else self._assessed[disease].copy()
 
     def found(self, disease: str | None = None) -> Flags:
         return np.asarray(self._layer(disease).frames[1] > 0)
@@ -180,6 +186,6 @@ class _Mean:
         return self._total / np.where(self._count > 0, self._count, np.nan)
 
 
-def _pixels(detections: Iterable[Detection]) -> int:
+def box_pixels(detections: Iterable[Detection]) -> int:
     boxes = (detection.box for detection in detections)
     return sum(max((x1 - x0) * (y1 - y0), 1) for x0, y0, x1, y1 in boxes)

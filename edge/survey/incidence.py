@@ -32,11 +32,11 @@ class Incidence:
 
 def incidence(belief: BeliefMap, disease: str | None = None) -> Incidence | None:
     """None with too few representative stops, unless most of the field was seen."""
-    seen, found = belief.seen(disease), belief.found(disease)
+    seen, assessed, found = belief.seen(disease), belief.assessed(disease), belief.found(disease)
     samples = {
         cell: sampling
         for cell, sampling in belief.samples.items()
-        if sampling.representative and seen[cell]
+        if sampling.representative and assessed[cell]
     }
     if not samples or (len(samples) < _LEAST_STOPS and seen.mean() < 0.5):
         return None

@@ -13,7 +13,7 @@ from edge.records import Field, Observation
 from edge.survey.belief import BeliefMap
 from edge.survey.incidence import Incidence, incidence
 from edge.survey.prospects import Prospects, prospects
-from edge.survey.visits import before_visit, latest_visit
+from edge.survey.visits import JUDGED, before_visit, latest_visit
 
 
 def field_summary(field: Field, observations: Iterable[Observation]) -> dict[str, Any]:
@@ -22,7 +22,7 @@ def field_summary(field: Field, observations: Iterable[Observation]) -> dict[str
     frames = latest_visit(history)
     belief = BeliefMap.of(field, frames, before_visit(history, frames))
     verdicts = Counter(frame.diagnosis.verdict for frame in frames)
-    judged = [frame for frame in frames if frame.diagnosis.verdict in ("diseased", "clear")]
+    judged = [frame for frame in frames if frame.diagnosis.verdict in JUDGED]
     areas_m2 = [frame.area_m2 for frame in judged if frame.area_m2 is not None]
     verdict = "diseased" if verdicts["diseased"] else "clear" if judged else "cannot_tell"
     return {
@@ -36,8 +36,9 @@ def field_summary(field: Field, observations: Iterable[Observation]) -> dict[str
         "cannot_tell": len(frames) - len(judged),
         "stops": int(belief.seen().sum()),
         "stops_diseased_share": {
-            disease: round(float(np.mean(belief.found(disease)[belief.seen(disease)])), 4)
+            disease: round(float(np.mean(belief.found(disease)[assessed])), 4)
             for disease in belief.diseases
+            if (assessed := belief.assessed(disease)).any()
         },
         "verdict": verdict,
         "assessed": sorted({disease for frame in judged for disease in frame.diagnosis.assessed}),
