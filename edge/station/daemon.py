@@ -1,17 +1,14 @@
 """Wires the station together and keeps it running."""
 
 import contextlib
-import fcntl
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from edge.advice.adviser import advising_store
 from edge.context.weather.live import LiveWeather
-from edge.errors import UserError
 from edge.mqtt import Publisher
 from edge.mqtt.listener import Listener
 from edge.scout.events import Aim, Bound, Effect, Ended, Shoot, Tell
@@ -21,6 +18,7 @@ from edge.station import board, control, systemd
 from edge.station.autopilot_watch import AutopilotWatch
 from edge.station.board_watch import BoardWatch
 from edge.station.camera_work import CameraWork
+from edge.station.claims import sole_daemon, sole_link
 from edge.station.flight_log import FlightLog
 from edge.station.flight_loop import FlightLoop
 from edge.station.summaries import Summaries
@@ -39,7 +37,8 @@ def run_station(settings: Settings, stopping: threading.Event) -> bool:
     """Run until `stopping` is set. False when a worker died or hung."""
     with (
         advising_store(settings) as store,
-        _sole_daemon(settings.state_dir),
+        sole_daemon(settings.state_dir),
+        sole_link(settings),
         Publisher(settings.mqtt, settings.station, store) as publisher,
         Listener(settings, LiveWeather(settings.sensors, store).record),
     ):
@@ -187,15 +186,3 @@ class Station:
                 survey = self._surveys.open
                 self._summaries.step(survey.field if survey else self._surveyed)
                 self._publisher.publish_status(self.status())
-
-
-@contextlib.contextmanager
-def _sole_daemon(state_dir: Path) -> Iterator[None]:
-    with (state_dir / "daemon.lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(
-                f"A station is already running in {state_dir}. Stop it, or give another --state."
-            ) from None
-        yield

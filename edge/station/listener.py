@@ -16,6 +16,7 @@ from edge.settings.station import Settings
 from edge.station.autopilot_watch import AutopilotWatch
 from edge.station.board_watch import BoardWatch
 from edge.station.camera_work import CameraWork, Task
+from edge.station.claims import sole_link
 from edge.station.flight_log import FlightLog
 from edge.station.flight_loop import FlightLoop
 from edge.station.worker import Worker
@@ -30,6 +31,7 @@ def listen(
     """Until `stopping` is set. Returns the counts of frames."""
     with contextlib.ExitStack() as running:
         store = running.enter_context(advising_store(settings))
+        running.enter_context(sole_link(settings))
         field = store.fields.get(name)
         dem = Dem.read(field.dem, field) if field.dem else None
         diagnoser = Diagnoser.load(field.crop, settings)
