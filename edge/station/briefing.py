@@ -1,14 +1,19 @@
 """What the records tell a flight about its field: before it begins, and as others add to them."""
 
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 
 from edge.clock import utc_now
-from edge.records import Diagnosis, LatLon, Observation
+from edge.geo.local import LocalFrame
+from edge.records import Diagnosis, Field, LatLon, Observation
 from edge.scout.events import Begin, Seen
 from edge.store import Store
 from edge.store.surveys import Survey
+from edge.survey.cells import Cells
 from edge.survey.visits import JUDGED, VISIT, memories
+
+_MOST_REPEATS = 3
 
 
 class Briefing:
@@ -31,14 +36,15 @@ class Briefing:
             for stop in self._store.surveys.stops(self._survey.id)
             if stop.verdict != "unreadable"
         ]
+        current = [frame for frame in foreign if self._is_current(frame, now)]
         earlier = [frame for frame in foreign if not self._is_current(frame, now)]
         return replace(
             begin,
             stops=(*visited, *_placed(own)),
-            others=_placed([frame for frame in foreign if self._is_current(frame, now)]),
+            others=_placed(_newest(current, begin.field, _MOST_REPEATS)),
             earlier=tuple(
                 memory._replace(diagnosis=Diagnosis(memory.diagnosis.verdict))
-                for memory in memories(earlier, now)
+                for memory in memories(_newest(earlier, begin.field, 1), now)
             ),
         )
 
@@ -66,7 +72,23 @@ class Briefing:
     @staticmethod
     def _is_current(frame: Observation, now: datetime) -> bool:
         """The stops of another survey never are: a new survey may repeat them."""
-        return frame.sampling is None and now - frame.observed_at <= VISIT
+        return frame.sampling is None and abs(now - frame.observed_at) <= VISIT
+
+
+def _newest(frames: list[Observation], field: Field, most: int) -> list[Observation]:
+    """For each cell and verdict. A season of video would hold up the flight loop and its log."""
+    if not frames:
+        return []
+    local = LocalFrame.of(field)
+    cells = Cells(local.shape_to_xy(field.boundary))
+    counts: Counter[tuple[int, str]] = Counter()
+    kept = []
+    for frame in sorted(frames, key=lambda frame: frame.observed_at, reverse=True):
+        if frame.centre and (cell := cells.index_at(local.to_xy(*frame.centre))) is not None:
+            counts[cell, frame.diagnosis.verdict] += 1
+            if counts[cell, frame.diagnosis.verdict] <= most:
+                kept.append(frame)
+    return kept[::-1]
 
 
 def _placed(frames: list[Observation]) -> tuple[tuple[LatLon, Diagnosis], ...]:

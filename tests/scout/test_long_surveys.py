@@ -115,12 +115,27 @@ def test_only_fitting_frames_of_others_count_as_seen(store):
         frame(place, Diagnosis("clear", None, (BLIGHT,))),
     ):
         store.record(ignored)
-    store.record(frame(place, days_ago=5))
+    store.record(frame(place, diseased(), days_ago=5))
     store.record(frame(place, sampling=Sampling(True)))
     store.record(frame(place, diseased()))
     begin = briefing(store).complete(BLANK)
     assert begin.others == ((place, Diagnosis("diseased")),)
     assert [round(memory.age_days) for memory in begin.earlier] == [5, 0]
+
+
+def test_a_briefing_grows_with_the_field_and_not_with_its_history(store):
+    for x_m in range(37, 42):
+        for days_ago, diagnosis in ((0, CLEAR), (x_m, CLEAR), (x_m + 1, diseased())):
+            store.record(frame(FRAME.to_latlon(x_m, 40), diagnosis, days_ago))
+    begin = briefing(store).complete(BLANK)
+    assert len(begin.others) == 3
+    remembered = [(each.diagnosis.verdict, round(each.age_days)) for each in begin.earlier]
+    assert remembered == [("diseased", 38), ("clear", 37)]
+
+
+def test_a_frame_dated_next_year_is_no_reason_to_skip_its_cell(store):
+    store.record(frame(FRAME.to_latlon(40, 40), days_ago=-365))
+    assert briefing(store).complete(BLANK).others == ()
 
 
 def test_priors_and_news_come_back_from_the_journal_unchanged(store):
