@@ -28,10 +28,15 @@ _COLUMNS = {
     "x": ("x", "col", "quadrat", "ns_col"),
     "y": ("y", "row", "ew_row"),
     "i": ("i", "disease", "severity"),
+    "n": ("n",),
     "t": ("t", "dap"),
     "plot": ("plot", "field"),
 }
-_WORDS = {"y": 1.0, "n": 0.0, "": math.nan, "na": math.nan}
+_WORDS = {
+    **dict.fromkeys(("y", "yes", "true"), 1.0),
+    **dict.fromkeys(("n", "no", "false"), 0.0),
+    **dict.fromkeys(("", "na", "n/a", "#n/a", "null"), math.nan),
+}
 
 Units = dict[tuple[float, float], bool]
 
@@ -95,19 +100,23 @@ def read_maps(path: Path, time: str | None = None) -> list[TrueMap]:
 
 def _read_units(file: Path) -> dict[str, dict[str, Units]]:
     plots: dict[str, dict[str, Units]] = defaultdict(lambda: defaultdict(dict))
-    for line, row in _rows(file):
+    rows = list(_rows(file))
+    labels = [key for key in ("plot", "t") if any(row.get(key) for _, row in rows)]
+    for line, row in rows:
         try:
             x, y = (float(row[axis].replace(",", ".")) for axis in "xy")
-            count = row["i"].lower().replace(",", ".")
-            diseased = _WORDS[count] if count in _WORDS else float(count)
+            diseased = _count(row["i"])
+            plants = _count(row.get("n", ""))
             if not math.isfinite(x + y) or diseased < 0:
                 raise ValueError
         except (KeyError, ValueError):
             raise UserError(
-                f"Line {line} of {file} needs numbers for x and y, and a count of diseased plants."
+                f"Line {line} of {file} needs numbers for x and y, and plant counts for i and n."
             ) from None
-        if math.isnan(diseased):
+        if math.isnan(diseased) or plants == 0:
             continue
+        if blank := [key for key in labels if not row.get(key)]:
+            raise UserError(f"Line {line} of {file} has no {blank[0]}. Fill it in on every row.")
         units = plots[row.get("plot", "")][_time(row.get("t", ""))]
         if (x, y) in units:
             raise UserError(
@@ -145,6 +154,11 @@ def _rows(file: Path) -> Iterator[tuple[int, dict[str, str]]]:
     except (OSError, UnicodeError, csv.Error) as error:
         raise UserError(f"Cannot read {file}: {error}. Give a CSV file in UTF-8.") from error
     raise UserError(f"{file} has no columns x, y and i. Give a table with x, y, t, i and n.")
+
+
+def _count(text: str) -> float:
+    """NaN where nothing was assessed."""
+    return _WORDS[word] if (word := text.lower()) in _WORDS else float(text.replace(",", "."))
 
 
 def _time(text: str) -> str:

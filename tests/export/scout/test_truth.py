@@ -50,12 +50,21 @@ def test_plots_are_separate_fields_and_missing_units_are_not_flown(tmp_path):
     assert flight.situation.allowed.tolist() == [True, True, False, False, True]
 
 
+def test_a_unit_without_plants_is_not_a_healthy_one(tmp_path):
+    (read,) = read_maps(
+        table(tmp_path, "x,y,i,n\n1,1,TRUE,1\n2,1,0,0\n3,1,#N/A,1\n4,1,no,1\n5,1,0,1")
+    )
+    assert (read.assessed.tolist(), read.share) == ([[1, 0, 0, 1, 1]], 1 / 3)
+
+
 @pytest.mark.parametrize(
     ("text", "time", "cause"),
     [
         ("a,b\n1,2", None, "no columns x, y and i"),
         ("x,y,i\n", None, "no assessed unit"),
         ("x,y,i\n1,1,many", None, "Line 2"),
+        ("t,x,y,i\n1,1,1,0\n,2,1,1", None, "Line 3 .* has no t"),
+        ("plot,x,y,i\nA,1,1,0\n,2,1,1", None, "Line 3 .* has no plot"),
         ("x,y,i\n1,1,0\n1,1,1", None, "repeats the unit"),
         ("x,y,i\n1,1,0\n2,1,0\n1e9,1,1", None, "not on a grid"),
         (None, "2", "Its times are 1, 3, 8"),
