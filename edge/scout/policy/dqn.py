@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +25,9 @@ class DqnPolicy(Policy):
     name = "dqn"
 
     def __init__(self, path: Path = SHIPPED) -> None:
-        graph = path.read_bytes()
-        self.path = path
-        self.content_hash = hashlib.sha256(graph).hexdigest()[:12]
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
     def _pick(self, belief: BeliefMap, situation: Situation, reach: Reach) -> int:
         candidates = propose(belief, situation, reach)

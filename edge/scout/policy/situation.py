@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -73,9 +72,6 @@ class Policy(ABC):
     """Serves one flight. The same calls always give the same answers, so a log replays."""
 
     name: str
-    path: Path | None = None
-    """The weights, where there are any."""
-    content_hash: str | None = None
     adaptive = True
     """Finds and priors sway its choices."""
 

@@ -9,6 +9,7 @@ import torch
 
 from edge.errors import UserError
 from edge.scout.policy import load_policy
+from edge.scout.policy.dqn import SHIPPED
 from edge.vision.backends.builder import build_engine
 from export.cli.scout import scout, scout_eval
 from export.scout.environment import ScoutEnv
@@ -67,11 +68,10 @@ def test_onnx_matches_torch_and_masked_candidates_lose(tmp_path):
 
 
 def test_the_shipped_graph_is_static_and_builds_in_tensorrt():
-    path = load_policy("dqn").path
-    model = onnx.load(path)
+    model = onnx.load(SHIPPED)
     assert [opset.version for opset in model.opset_import] == [17]
     assert all(d.dim_value for i in model.graph.input for d in i.type.tensor_type.shape.dim)
-    assert len(build_engine(tensorrt_rtx, path, b"")[0]) > 10_000
+    assert len(build_engine(tensorrt_rtx, SHIPPED, b"")[0]) > 10_000
 
 
 def test_the_shipped_weights_still_fit_the_belief_map_and_candidates():

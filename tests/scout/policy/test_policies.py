@@ -1,4 +1,3 @@
-import hashlib
 import itertools
 import math
 
@@ -118,11 +117,6 @@ def test_a_focus_is_followed_up(name):
 def test_random_depends_on_its_seed():
     belief = BeliefMap(SQUARE)
     assert len({load_policy("random", s).choose(belief, launch(belief)) for s in range(5)}) > 1
-
-
-def test_the_hash_names_the_weights():
-    dqn = load_policy("dqn")
-    assert dqn.content_hash == hashlib.sha256(dqn.path.read_bytes()).hexdigest()[:12]
 
 
 def test_an_unknown_name_lists_the_choices():
