@@ -15,7 +15,7 @@ usage: sudo install.sh [--hotspot] [--uninstall] [--root DIR --jetpack 6|7 [--py
 TEXT
 }
 
-here=$(dirname "$(realpath "$0")")
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 root='' jetpack='' python=/usr/bin/python3 hotspot='' uninstall=''
 
 say() { printf '%s\n' "$*"; }
@@ -203,18 +203,21 @@ set_up_broker() {
     say "Mosquitto has settings of its own, and is left alone. Give a login in $etc/station.yaml."
     return
   fi
-  make_password "$etc/mqtt.password"
-  make_password "$etc/dashboard.password"
+  local passwords=("$etc"/{mqtt,dashboard,sensors}.password) each
+  for each in "${passwords[@]}"; do make_password "$each"; done
   if ! command -v mosquitto_passwd >/dev/null; then
     say "Mosquitto is not installed, so alerts will wait. Install it and run this again."
     return
   fi
   local folder=$root/etc/mosquitto logins=$root/etc/mosquitto/cropscout.passwords news=''
-  if [[ $etc/mqtt.password -nt $logins || $etc/dashboard.password -nt $logins ]]; then
+  # Any other time counts as a change, since an offline board's clock can go back.
+  local edited
+  edited="# The passwords were last edited at$(stat --printf ' %.9Y' "${passwords[@]}")"
+  if [[ ! -f $logins ]] || ! grep -qsxF "$edited" "$broker_conf"; then
     # Hashed from a file, so that no password shows in the list of processes.
-    printf 'cropscout:%s\ndashboard:%s\n' "$(<"$etc/mqtt.password")" \
-      "$(<"$etc/dashboard.password")" | put "$logins.plain" 600
-    mosquitto_passwd -U "$logins.plain"
+    printf 'cropscout:%s\ndashboard:%s\nsensors:%s\n' "$(<"${passwords[0]}")" \
+      "$(<"${passwords[1]}")" "$(<"${passwords[2]}")" | put "$logins.plain" 600
+    (umask 077 && mosquitto_passwd -U "$logins.plain")  # It makes a plain copy while it works.
     put "$logins" 600 mosquitto:mosquitto <"$logins.plain"
     rm "$logins.plain"
     news=yes
@@ -222,6 +225,7 @@ set_up_broker() {
   changed "$folder/cropscout.acl" 600 mosquitto:mosquitto <"$here/mosquitto.acl" && news=yes
   changed "$broker_conf" 644 <<TEXT && news=yes
 $(<"$here/mosquitto.conf")
+$edited
 password_file $logins
 acl_file $folder/cropscout.acl
 TEXT
@@ -286,6 +290,7 @@ remove() {
   say "Removed. Findings stay in $state and settings in $etc, with the user that owns them."
 }
 
+[[ ${BASH_SOURCE[0]} == "$0" ]] || return 0  # Tests take the functions alone.
 read_options "$@"
 refuse_during_a_survey
 if [[ $uninstall ]]; then remove; exit; fi

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import logging
+import os
+import stat
 import sys
 from collections.abc import Callable, Mapping
 from datetime import datetime, timezone
@@ -32,7 +35,17 @@ At = Annotated[
 def read_settings(config: Path | None, state: Path | None) -> Settings:
     from edge.settings.loading import load_settings
 
-    return load_settings(config, state)
+    settings = load_settings(config, state)
+    _share_with_the_service(settings.state_dir)
+    return settings
+
+
+def _share_with_the_service(state_dir: Path) -> None:
+    """In a folder that a group shares, the service must be able to write where a person has."""
+    shared = stat.S_ISGID | stat.S_IWGRP
+    with contextlib.suppress(OSError):
+        if state_dir.stat().st_mode & shared == shared:
+            os.umask(os.umask(0o077) & ~stat.S_IRWXG)
 
 
 def parse_crop(name: str) -> Crop:

@@ -35,6 +35,8 @@ class Database:
         with self.explained(), ExitStack() as opened:
             path.parent.mkdir(parents=True, exist_ok=True)
             with _exclusive(path.parent):
+                if not path.exists():
+                    path.touch()  # SQLite's own files are never group-writable, whatever the umask.
                 self._writer = self._connect(opened)
                 self._migrate()
             # Its own connection, so that reading never waits for a write to reach the disk.

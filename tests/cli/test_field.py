@@ -56,3 +56,12 @@ def test_a_real_parcel_has_its_measured_area(field, shared_data):
     parcel = shared_data / "fields/parcel_nl.geojson"
     (line,) = json_lines(field("add", parcel, "--name", "nl", "--crop", "maize"))
     assert line["area_ha"] == pytest.approx(3.596, abs=0.001)
+
+
+def test_in_the_installers_shared_folder_the_whole_group_can_write(field, tmp_path):
+    state = tmp_path / "state"
+    state.mkdir()
+    state.chmod(0o2770)
+    dem = write_dem(tmp_path / "dem.tif", lambda x, y: 300)
+    cropscout("field", *ADD, "--dem", dem, "--state", state, cwd=tmp_path, umask=0o022)
+    assert {path.stat().st_mode & 0o777 for path in state.iterdir()} == {0o664, 0o775}

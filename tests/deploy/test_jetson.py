@@ -1,5 +1,7 @@
 """The pack and the installer, always into a scratch root and with no network."""
 
+import base64
+import hashlib
 import json
 import os
 import shutil
@@ -125,7 +127,7 @@ def test_a_board_with_no_network_installs_starts_flies_upgrades_and_uninstalls(t
 
 def keeps_its_secrets(root, output):
     secrets = {path.read_text().strip() for path in root.glob("etc/cropscout/*.password")}
-    assert [len(secret) for secret in secrets] == [20, 20, 20]
+    assert [len(secret) for secret in secrets] == [20] * 4
     assert not any(secret in output for secret in secrets)
     for path in files(root / "etc"):
         if any(secret in path.read_text() for secret in secrets):
@@ -156,3 +158,22 @@ def test_the_installer_refuses_before_it_changes_anything(release, options, mess
     (tmp_path / "etc/nv_tegra_release").write_text(release)
     assert message in run(JETSON / "install.sh", "--root", tmp_path, *options, status=2)
     assert len(list(tmp_path.rglob("*"))) == 2
+
+
+def test_the_broker_takes_a_password_that_was_edited_while_the_clock_was_behind(tmp_path):
+    def set_up_broker():
+        steps = 'source "$1"; read_options --root "$2"; set_up_broker'
+        return run("bash", "-c", steps, "bash", JETSON / "install.sh", tmp_path)
+
+    set_up_broker()
+    password = tmp_path / "etc/cropscout/sensors.password"
+    password.write_text("a new one\n")
+    os.utime(password, (0, 0))
+    assert "restart mosquitto" in set_up_broker()
+    assert "restart mosquitto" not in set_up_broker()
+    lines = (tmp_path / "etc/mosquitto/cropscout.passwords").read_text().splitlines()
+    logins = dict(line.split(":") for line in lines)
+    assert list(logins) == ["cropscout", "dashboard", "sensors"]
+    rounds, salt, digest = logins["sensors"].split("$")[2:]
+    expected = hashlib.pbkdf2_hmac("sha512", b"a new one", base64.b64decode(salt), int(rounds))
+    assert base64.b64decode(digest) == expected
