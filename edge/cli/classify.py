@@ -22,8 +22,11 @@ def classify(
 
     Example: cropscout classify leaf1.jpg leaf2.jpg --crop maize
     """
+    from edge.vision.calls import Call
     from edge.vision.diagnoser import Diagnoser
     from edge.vision.images import UnreadableImage, decode_image
+    from edge.vision.manifest import UNCERTAIN
+    from edge.vision.quality import is_blank_or_grey
 
     files = [file for path in photos for file in _files(path)]
     diagnoser = Diagnoser.load(parse_crop(crop), read_settings(config, state))
@@ -34,8 +37,10 @@ def classify(
         except (OSError, UnreadableImage) as error:
             unreadable.append(f"{file}: {getattr(error, 'strerror', None) or error}")
             continue
-        call = diagnoser.classify(rgb)
-        severity = diagnoser.severity(rgb, call.label)
+        call, severity = Call(UNCERTAIN, None), None
+        if not is_blank_or_grey(rgb):
+            call = diagnoser.classify(rgb)
+            severity = diagnoser.severity(rgb, call.label)
         confidence = call.confidence and round(call.confidence, 4)
         text = f"{file}: {call.label}" + (f" ({confidence:.0%})" if confidence else "")
         if severity is not None:

@@ -1,6 +1,7 @@
 """Turns a photo's bytes into pixels."""
 
 import io
+import os
 from pathlib import Path
 
 import numpy as np
@@ -42,10 +43,12 @@ def decode_image(data: bytes, upright: bool = False) -> Image:
 
 
 def photos_under(folder: Path) -> list[Path]:
-    """The picture files at any depth, in order, without hidden ones."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    """The picture files at any depth and through links, in order, without hidden ones."""
+    photos: list[Path] = []
+    visited = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        is_new = Path(parent).resolve() not in visited
+        visited.add(Path(parent).resolve())
+        folders[:] = sorted(name for name in folders if is_new and not name.startswith("."))
+        photos += [Path(parent, name) for name in files if is_new and not name.startswith(".")]
+    return sorted(path for path in photos if path.suffix.lower() in SUFFIXES)

@@ -11,7 +11,8 @@ BLURRED = "blurred"
 TOO_DARK = "underexposed"
 TOO_BRIGHT = "overexposed or glare"
 FAULTS = frozenset({BLURRED, TOO_DARK, TOO_BRIGHT})
-"""The reasons that this gate gives. A retake can cure each of them."""
+"""The reasons that a retake can cure."""
+NO_COLOUR = "no colour: the models need an RGB picture"
 
 MIN_BRIGHT_LEVEL = 45
 """The brightest tenth of a frame must reach this. Deep shade between the rows is normal."""
@@ -23,6 +24,7 @@ MAX_EDGE_WIDTH_PX = 6.6
 MIN_EDGE_HEIGHT = 12
 """In grey levels. Noise and JPEG blocks alone make lower edges, and sharp ones."""
 
+_GREY_SPREAD = 2
 _PATCH_PX = 64
 _PATCHES_A_SIDE = 10
 _MARGIN_PX = 10
@@ -46,12 +48,28 @@ def frame_fault(rgb: NDArray[np.uint8], scale: float = 1.0) -> str | None:
     if shorter_side_px < _PATCH_PX:
         return BLURRED  # no room for an edge to prove itself sharp
     patch_side_px = min(round(_PATCH_PX / min(scale, 1.0)), shorter_side_px)
-    return BLURRED if _edge_width_px(_patches(rgb, patch_side_px)) > MAX_EDGE_WIDTH_PX else None
+    if _edge_width_px(_patches(rgb, patch_side_px)) > MAX_EDGE_WIDTH_PX:
+        return BLURRED
+    return NO_COLOUR if _is_grey(rgb) else None
+
+
+def is_blank_or_grey(rgb: NDArray[np.uint8]) -> bool:
+    """The gate for a close-up. The models would name such a picture all the same."""
+    return _is_grey(rgb) or np.ptp(_sample(rgb), axis=(0, 1)).max() < MIN_EDGE_HEIGHT
+
+
+def _is_grey(rgb: NDArray[np.uint8]) -> bool:
+    """Such as one band of a multispectral camera."""
+    return bool(np.ptp(_sample(rgb), axis=2).max() <= _GREY_SPREAD)
+
+
+def _sample(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    stride = max(1, min(rgb.shape[:2]) // 128)
+    return rgb[::stride, ::stride]
 
 
 def _exposure_fault(rgb: NDArray[np.uint8]) -> str | None:
-    stride = max(1, min(rgb.shape[:2]) // 128)
-    red, green, blue = np.moveaxis(rgb[::stride, ::stride], 2, 0)
+    red, green, blue = np.moveaxis(_sample(rgb), 2, 0)
     if np.percentile(np.maximum.reduce([red, green, blue]), 90) < MIN_BRIGHT_LEVEL:
         return TOO_DARK
     clipped_share = np.mean(green >= 250)  # foliage clips in green first

@@ -18,8 +18,13 @@ def test_an_unreadable_photo_is_named_and_the_rest_are_classified(tmp_path, opti
     leaf = painted_frame("maize", "common_rust")[224:480, 224:480, ::-1]
     cv2.imwrite(str(tmp_path / "rust é.JPG"), leaf)
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "rust é.JPG").read_bytes()[:2000])
+    cv2.imwrite(str(tmp_path / "grey.png"), leaf[..., 1])
+    cv2.imwrite(str(tmp_path / "one pixel.png"), leaf[:1, :1])
     result = cropscout("classify", tmp_path, *options)
-    assert json.loads(result.stdout) == {
+    grey, pixel, rust = map(json.loads, result.stdout.splitlines())
+    for line in (grey, pixel):
+        assert (line["label"], line["confidence"], line["severity"]) == ("uncertain", None, None)
+    assert rust == {
         "file": str(tmp_path / "rust é.JPG"),
         "label": "common_rust",
         "confidence": pytest.approx(0.9, abs=0.1),

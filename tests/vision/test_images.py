@@ -4,7 +4,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from edge.vision.images import UnreadableImage, decode_image
+from edge.vision.images import UnreadableImage, decode_image, photos_under
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
 
@@ -46,3 +46,13 @@ def test_a_file_cut_short_is_unreadable(kind, kept):
 def test_the_pixel_limit_is_stated(side_px):
     with pytest.raises(UnreadableImage, match="80 megapixels"):
         decode_image(saved(PIL.Image.new("1", (side_px, side_px)), "PNG"))
+
+
+def test_a_linked_folder_is_read_once(tmp_path):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "soil").mkdir()
+    for name in ("a.JPG", "._a.JPG", "notes.txt"):
+        (tmp_path / "soil" / name).touch()
+    (tmp_path / "photos/not_crop").symlink_to(tmp_path / "soil")
+    (tmp_path / "soil/back").symlink_to(tmp_path / "photos")
+    assert photos_under(tmp_path / "photos") == [tmp_path / "photos/not_crop/a.JPG"]

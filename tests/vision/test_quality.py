@@ -5,7 +5,7 @@ import pytest
 from edge.sim.canopy import Canopy
 from edge.sim.optics import View
 from edge.vision.images import decode_image
-from edge.vision.quality import BLURRED, TOO_BRIGHT, TOO_DARK, frame_fault
+from edge.vision.quality import BLURRED, NO_COLOUR, TOO_BRIGHT, TOO_DARK, frame_fault
 from tests.support.degrade import defocus, expose, record, smear
 
 
@@ -52,6 +52,10 @@ def test_a_coarse_but_sharp_frame_is_left_to_the_gsd_limit(frame):
 def test_wrong_exposure_is_named(frame):
     assert frame_fault(expose(frame, -5)) == TOO_DARK
     assert frame_fault(expose(frame, 3)) == TOO_BRIGHT
+
+
+def test_one_band_of_a_multispectral_camera_is_refused(frame):
+    assert frame_fault(frame[..., [1, 1, 1]]) == NO_COLOUR
 
 
 def test_glare_is_refused(frame):

@@ -22,7 +22,7 @@ class WrongAnswers(BackendError):
 class Graph(Protocol):
     @property
     def backend(self) -> str:
-        """What really runs the graph: `tensorrt` or `onnxruntime`."""
+        """What really runs the graph: `tensorrt`, `openvino` or `onnxruntime`."""
 
     def run(self, inputs: Tensors) -> Tensors:
         """Return every output by name, in arrays that the caller may keep."""
