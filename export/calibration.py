@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, logsumexp
 
 from export.photos.photo import Photo
+from export.photos.splits import near_duplicate_groups
 from export.recipe import Recipe
 
 LEAST_VAL_PHOTOS = 20
@@ -25,6 +26,8 @@ def surprise(logits: NDArray[np.float32], photos: Sequence[Photo], classes: Sequ
 def fit_temperature(
     logits: NDArray[np.float32], photos: Sequence[Photo], classes: Sequence[str]
 ) -> float:
+    if len(photos) < LEAST_VAL_PHOTOS:
+        return 1.0  # A few photos that are all right would ask for certainty.
     best = minimize_scalar(
         lambda temperature: surprise(logits / temperature, photos, classes),
         bounds=(0.5, 5),
@@ -34,5 +37,5 @@ def fit_temperature(
 
 
 def experimental_diseases(recipe: Recipe, val: Sequence[Photo]) -> tuple[str, ...]:
-    counts = Counter(photo.labels[0] for photo in val)
+    counts = Counter(group[0].labels[0] for group in near_duplicate_groups(val))
     return tuple(name for name in recipe.diseases if counts[name] < LEAST_VAL_PHOTOS)

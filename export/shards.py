@@ -1,6 +1,7 @@
 """Keeps views and their frozen features on disk, so that epochs and reruns repeat no work."""
 
 import hashlib
+import os
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -107,9 +108,9 @@ def digest(*inputs: object) -> str:
 
 
 def save_array(path: Path, array: NDArray[Any]) -> None:
-    """An interrupted run leaves no half-written array under the real name."""
+    """Never half-written under the real name, though a run stops or two processes write it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial_path = path.with_suffix(".partial.npy")
+    partial_path = path.with_suffix(f".{os.getpid()}.partial.npy")
     np.save(partial_path, array)
     partial_path.replace(path)
 

@@ -51,6 +51,7 @@ def tune(
     def cost(point: Point) -> float:
         plan = plan_at(point, recipe.classifier)
         logits = material.by_photo(train(run, plan, enhancement, material.shards, material.val)[1])
+        run.accelerator.free_memory()  # It would keep every trial's network.
         loss = _WORST_LOSS
         if np.isfinite(logits).all():
             temperature = fit_temperature(logits, material.val_photos, recipe.classes)

@@ -23,11 +23,13 @@ _SPELLINGS = {
     "fresh_leaf": "healthy",
     "leaf_redding": "leaf_reddening",
     "fussarium_wilt": "fusarium_wilt",
+    "corn_leaf_blight": "northern_leaf_blight",
     "blight": "northern_leaf_blight",
     "cercospora_leaf_spot_gray_leaf_spot": "gray_leaf_spot",
     "grey_leaf_spot": "gray_leaf_spot",
     "rust_leaf": "common_rust",
 }
+_AUGMENTED = re.compile(r"(?<!un)(?<!non)(?<!non_)(?<!not_)(?<!no_)(?<!un_)(?<!without_)augment")
 
 
 def find_photos(data: Path, source: Source, recipe: Recipe) -> list[Photo]:
@@ -56,7 +58,7 @@ def find_photos(data: Path, source: Source, recipe: Recipe) -> list[Photo]:
 def _originals(root: Path) -> list[Path]:
     """Leaves out masks, and a set's own augmented copies of its originals."""
     paths = [path for path in photos_under(root) if not path.stem.endswith("_mask")]
-    originals = [path for path in paths if "augment" not in _plain(path.parent.relative_to(root))]
+    originals = [p for p in paths if not _AUGMENTED.search(_plain(p.parent.relative_to(root)))]
     return originals or paths
 
 
@@ -72,7 +74,7 @@ def _labels(folders: list[str], source: Source, recipe: Recipe) -> tuple[str, ..
         if folder in given:
             return given[folder]
         name = re.sub(r"^((corn|maize|cotton)_)+", "", folder)
-        label = name if name in recipe.classes else _SPELLINGS.get(name)
+        label = name if name in recipe.classes else _SPELLINGS.get(name, _SPELLINGS.get(folder))
         if label in recipe.diseases:
             return (label, *recipe.diseases[label].may_be)
         if label in recipe.classes:

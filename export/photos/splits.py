@@ -23,7 +23,7 @@ _PHOTOS_AT_ONCE = 256
 
 def split_photos(photos: Sequence[Photo], seed: int) -> list[Photo]:
     """Refuses a given split that leaks, and splits the sources that came without val photos."""
-    groups = _near_duplicate_groups(photos)
+    groups = near_duplicate_groups(photos)
     _refuse_leaks(groups)
     has_val = {photo.source for photo in photos if photo.split == "val"}
     by_class = defaultdict(list)
@@ -56,7 +56,7 @@ def _refuse_leaks(groups: list[list[Photo]]) -> None:
         )
 
 
-def _near_duplicate_groups(photos: Sequence[Photo]) -> list[list[Photo]]:
+def near_duplicate_groups(photos: Sequence[Photo]) -> list[list[Photo]]:
     hashes = np.stack([_hashes(photo) for photo in photos])
     pairs = []
     for start in range(0, len(photos), _PHOTOS_AT_ONCE):

@@ -31,7 +31,13 @@ def mask_path(photo: Path) -> Path:
 def drawn_mask(photo: Path) -> Image:
     """The file holds 0 for background, 128 leaf, 255 lesion. Leaf may be left as 0."""
     path = mask_path(photo)
-    levels = read_photo(path)[..., 0]
+    colours = read_photo(path)
+    levels = colours[..., 0]
+    if np.ptp(colours, axis=2).any() or 0 < levels.max() < 64:
+        raise UserError(
+            f"{path} holds colours or class numbers. Save it in grey: 0 for background, 128 leaf "
+            "and 255 lesion."
+        )
     if levels.shape != read_photo(photo).shape[:2]:
         raise UserError(f"{path} is not the size of its photo. Save it at that size.")
     classes = np.digitize(levels, [64, 192])

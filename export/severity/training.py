@@ -1,5 +1,6 @@
 """From a recipe and masked photos to a segmenter in each of some bundles."""
 
+import glob
 import shutil
 import zlib
 from collections.abc import Mapping, Sequence
@@ -66,7 +67,8 @@ def add_segmenter(
 
 def photos_matching(data: Path, pattern: str) -> list[Path]:
     """The photos in the folders that match, without their masks."""
-    paths = [path for folder in sorted(data.glob(pattern)) for path in photos_under(folder)]
+    folders = sorted(glob.glob(pattern, root_dir=data, recursive=True))  # noqa: PTH207
+    paths = [path for folder in folders for path in photos_under(data / folder)]
     if photos := [path for path in paths if not path.stem.endswith("_mask")]:
         return photos
     raise UserError(f"{data / pattern} holds no photos. Correct --data, or the recipe.")

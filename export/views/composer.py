@@ -52,7 +52,7 @@ class Composer:
         labels = list(classes)[random.choice(len(classes), p=weights / weights.sum())]
         if source.kind == "aerial":
             tile = random_crop(self._picture(source, labels, random), 0.12, random)
-        elif source.kind == "everyday":
+        elif labels[0] == NOT_CROP:  # Laid among leaves, it would teach that they are no crop.
             tile = random_crop(self._picture(source, labels, random), 0.3, random)
         elif source.kind == "painted" or random.random() < source.canopy_share:
             tile = self._canopy(source, labels, random)

@@ -12,7 +12,7 @@ from edge.settings.loading import load_yaml
 from edge.settings.station import Settings
 from edge.vision.diagnoser import Diagnoser
 from export.bundle import build_bundle
-from export.calibration import fit_temperature
+from export.calibration import experimental_diseases, fit_temperature
 from export.networks import network
 from export.photos.photo import Photo, read_photo
 from export.recipe import Recipe
@@ -98,3 +98,10 @@ def test_calibration_recovers_a_known_overconfidence(tmp_path):
     truths = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
     photos = [Photo(tmp_path, "own", ("abc"[truth],), "val") for truth in truths]
     assert fit_temperature(2.5 * logits, photos, "abc") == pytest.approx(2.5, rel=0.08)
+    assert fit_temperature(np.eye(3)[truths[:3]], photos[:3], "abc") == 1
+
+
+def test_copies_of_a_val_photo_do_not_make_a_disease_measured(tmp_path):
+    val = [Photo(path, "own", ("common_rust",), "val") for path in write_photos(tmp_path, 20, 0)]
+    assert experimental_diseases(Recipe(**RECIPE), val) == ()
+    assert experimental_diseases(Recipe(**RECIPE), val[:5] * 4) == ("common_rust",)

@@ -29,3 +29,10 @@ def test_a_recipe_that_cannot_work_is_refused(text, message, tmp_path):
     (tmp_path / "recipe.yaml").write_text(text)
     with pytest.raises(UserError, match=message):
         load_yaml(tmp_path / "recipe.yaml", Recipe)
+
+
+@pytest.mark.parametrize("name", ["own-cotton.yaml", "kaggle-cotton.yaml"])
+def test_only_diseases_that_leave_lesions_get_a_severity(name):
+    diseases = load_yaml(MAIZE.with_name(name), Recipe).diseases
+    with_lesions = {name for name, disease in diseases.items() if disease.has_lesions}
+    assert with_lesions == {"bacterial_blight", "leaf_reddening"} & set(diseases)

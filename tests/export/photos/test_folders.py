@@ -46,6 +46,25 @@ def test_kaggle_spellings_and_splits(tmp_path):
     }
 
 
+@pytest.mark.parametrize("name", ["without_augmentation", "Non-Augmented", "unaugmented"])
+def test_originals_are_not_taken_for_augmented_copies(tmp_path, name):
+    folders = [f"{name}/healthy", "with_augmentation/healthy", "not_crop"]
+    parents = {photo.path.parent for photo in found(tmp_path, folders, "own-maize")}
+    assert parents == {tmp_path / name / "healthy", tmp_path / "not_crop"}
+
+
+@pytest.mark.parametrize(
+    ("recipe", "folders"),
+    [
+        ("own-maize", ["Corn leaf blight", "Corn Gray leaf spot", "Corn rust leaf"]),
+        ("kaggle-cotton", ["cotton/bacterial_blight", "cotton/curl_virus", "fussarium_wilt"]),
+    ],
+)
+def test_a_public_set_fills_its_recipe(tmp_path, recipe, folders):
+    diseases = load_yaml(RECIPES / f"{recipe}.yaml", Recipe).diseases
+    assert {photo.labels[0] for photo in found(tmp_path, folders, recipe)} == set(diseases)
+
+
 def test_a_coarse_label_admits_the_diseases_it_may_be(tmp_path):
     [photo] = found(tmp_path, ["leaf_spot"], "maize")
     assert photo.labels == ("leaf_spot", "gray_leaf_spot", "common_rust")

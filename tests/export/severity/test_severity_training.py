@@ -13,7 +13,7 @@ from export.severity.masks import IS_BACKGROUND, IS_LEAF, IS_LESION, NO_LESION, 
 from export.severity.recipe import MaskSource, SeverityRecipe
 from export.severity.scenes import Scenes
 from export.severity.scoring import score_masks
-from export.severity.training import add_segmenter
+from export.severity.training import add_segmenter, photos_matching
 
 RECIPE = {
     "segmenter": {"epochs": 1, "learning_rate": 0.004, "batch_size": 4},
@@ -65,6 +65,18 @@ def test_a_mask_that_marks_no_leaf_does_not_call_the_leaf_background(tmp_path):
         NO_LESION,
         IS_LESION,
     }
+
+
+@pytest.mark.parametrize("palette", [[0, 1, 2], [(0, 0, 0), (0, 0, 0), (0, 0, 128)]])
+def test_a_mask_in_another_coding_is_not_read_as_free_of_lesions(data, palette):
+    cv2.imwrite(str(data / "val/b_mask.png"), np.uint8(palette)[np.indices((150, 200))[0] // 50])
+    with pytest.raises(UserError, match="colours or class numbers"):
+        drawn_mask(data / "val/b.png")
+
+
+def test_a_pattern_may_be_the_data_folder_or_a_full_path(data):
+    assert photos_matching(data / "val", ".") == [data / "val/b.png"]
+    assert photos_matching(data, str(data / "v*")) == [data / "val/b.png"]
 
 
 def test_composed_lesions_lie_where_their_mask_says(data, monkeypatch):
