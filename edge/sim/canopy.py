@@ -117,7 +117,7 @@ class Canopy:
             return None
         reach_m = max(self._pictures[0].shape) * LEAF_PIXEL_M / 2 + self.leaves.spacing_m / 2
         near = shapely.Polygon(footprint).buffer(reach_m, quad_segs=2)
-        corners = np.array(near.exterior.coords) @ np.linalg.inv(self._lattice)
+        corners = shapely.get_coordinates(near) @ np.linalg.inv(self._lattice)
         low, high = np.floor(corners.min(0)).astype(int), np.ceil(corners.max(0)).astype(int)
         if near.area / np.linalg.det(self._lattice) > _MAX_LEAVES_DRAWN:
             return None

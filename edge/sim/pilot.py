@@ -32,6 +32,7 @@ def prepare(autopilot: Autopilot, with_mission: bool) -> None:
     """Set what a pilot sets once, on the bench."""
     field = autopilot.airframe.field
     fence = field.boundary_xy.buffer(_FENCE_CLEARANCE_M, join_style="mitre")
+    assert isinstance(fence, shapely.Polygon)
     corners = [(x_m, y_m) for x_m, y_m in fence.exterior.coords[:-1]]
     radius_m = math.ceil(max(math.dist(field.launch_xy, corner) for corner in corners))
     vertex = mav.MAV_CMD_NAV_FENCE_POLYGON_VERTEX_INCLUSION

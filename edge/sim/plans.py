@@ -137,6 +137,7 @@ class Plans:
                 if not 0 < first.p1 < math.inf:
                     return None
                 circle = shapely.Point(places[index]).buffer(first.p1, quad_segs=64)
+                assert isinstance(circle, shapely.Polygon)
                 zones.append((circle, _CIRCLES[first.number]))
             index += count
         return zones

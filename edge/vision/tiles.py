@@ -40,7 +40,7 @@ def touching(boxes: list[Box], chosen: list[int]) -> NDArray[np.bool_]:
     corners = np.array(boxes)
     each, others = corners[:, None], corners[None, chosen]
     meets = (each[..., :2] <= others[..., 2:]) & (others[..., :2] <= each[..., 2:])
-    return np.asarray(meets.all(axis=2).any(axis=1))
+    return np.asarray(np.any(meets.all(axis=2), axis=1))
 
 
 def close_up_views(rgb: Image) -> Image:

@@ -53,7 +53,7 @@ class SensorFusion(Network):
         return features
 
     def trained(self, features: Tensor) -> Tensor:
-        picture, readings, known = features.split([_FEATURES, _READINGS, _READINGS], 1)
+        picture, readings, known = torch.split(features, [_FEATURES, _READINGS, _READINGS], 1)
         known = self.hide(known * self.taught).clamp(max=1)
         picture = self.dropout((picture.index_select(1, self.selected) - self.mean) / self.spread)
         sensors = self.sensor_token(torch.cat([readings * known, known], 1))

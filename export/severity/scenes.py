@@ -67,7 +67,7 @@ class Scenes:
         cover *= (mask == IS_LEAF) | (mask == IS_LESION)
         light = np.sqrt(tile.mean() / (rgb[marks != IS_BACKGROUND].mean() + 1))
         drawn = cv2.warpAffine(rgb, placing, _SIZE, borderMode=cv2.BORDER_REFLECT)
-        _blend(tile, cv2.convertScaleAbs(drawn, alpha=light), cover)
+        _blend(tile, np.asarray(cv2.convertScaleAbs(drawn, alpha=light), np.uint8), cover)
         mask[cover > 0.5] = IS_LESION
 
     def _canopy(self, source: MaskSource, leaf: Marked, random: Generator) -> Marked:

@@ -119,6 +119,7 @@ def decode_with_gstreamer(
 
     feeder = threading.Thread(target=feed, name="video-feed", daemon=True)
     with process:
+        assert process.stdout
         feeder.start()
         try:
             with av.open(process.stdout, "r", "yuv4mpegpipe") as pictures:
