@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,10 +59,20 @@ class Progress:
     """Mean squared temporal difference."""
 
 
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """They slow training, but left flushed they would zero PX4's integer parameters."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_flushing_denormals()
 def train(recipe: Recipe, out: Path, report: Callable[[Progress], None]) -> None:
     """Write dqn.onnx and training.png into the folder `out`, afresh at every report."""
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
     torch.manual_seed(recipe.seed)
     random = np.random.default_rng(recipe.seed)
     online = QNetwork()

@@ -88,7 +88,7 @@ def test_a_counted_shot_that_is_announced_after_the_next_trigger_is_passed_over(
     with pytest.raises(CaptureError):
         source.capture()
     aircraft.on_trigger = lambda: (*map(aircraft.send, held), aircraft.announce(aircraft.take()))
-    assert source.capture().image == photo(len(held))
+    assert source.capture().image in (photo(len(held)), photo(len(held) + 1))  # It may retry.
 
 
 def test_a_repeat_of_the_last_announcement_is_not_the_new_shot(bench, aircraft):

@@ -20,7 +20,8 @@ from tests.support.mosquitto import wait_until
 from tests.support.pretend_gpu import ENGINE_MAGIC
 from tests.support.true_half import TrueHalf
 
-SHIPPED_GRAPHS = sorted(SHIPPED.rglob("*.onnx"))
+# The recommender takes any number of fields at once, and only ever runs on the CPU.
+SHIPPED_GRAPHS = sorted(path for path in SHIPPED.rglob("*.onnx") if path.stem != "recommender")
 every_shipped_graph = pytest.mark.parametrize(
     "path", SHIPPED_GRAPHS, ids=lambda path: path.relative_to(SHIPPED).as_posix()
 )
