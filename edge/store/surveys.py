@@ -78,11 +78,6 @@ class Surveys:
         ((last,),) = self._database.rows("SELECT max(id) FROM frames WHERE field = ?", [field])
         return int(last or 0)
 
-    def add_stop(self, survey_id: int, stop: LatLon, verdict: Verdict) -> None:
-        """Note a stop that gave no frame. `Store.record` notes the others."""
-        with self._database.transaction() as db:
-            save_stop(db, survey_id, stop, verdict)
-
     def stops(self, survey_id: int) -> list[Stop]:
         """Each stop once, in the order flown."""
         rows = self._database.rows(

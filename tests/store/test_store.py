@@ -54,14 +54,17 @@ def test_a_survey_carries_on_after_a_restart(store, tmp_path):
     flown = [(blurred, first), (frame(), first), (frame(detection()), second), (blurred, second)]
     for observation, stop in flown:
         store.record(observation, survey_id=survey_id, stop=stop)
-    store.surveys.add_stop(survey_id, third, "cannot_tell")
+    store.record(blurred, survey_id=survey_id, stop=third)
     store.record(frame())
     with Store(tmp_path) as restarted:
         survey = restarted.surveys.current()
         assert (survey.id, survey.field, survey.options) == (survey_id, "north", {"height_m": 6})
         stops = [(*first, "clear"), (*second, "diseased"), (*third, "cannot_tell")]
         assert restarted.surveys.stops(survey_id) == stops
-        assert list(restarted.survey_observations(survey_id)) == [seen for seen, _ in flown]
+        assert list(restarted.survey_observations(survey_id)) == [
+            *(seen for seen, _ in flown),
+            blurred,
+        ]
         with pytest.raises(UserError, match="unfinished"):
             restarted.surveys.begin("north", {})
         restarted.surveys.finish(survey_id)
