@@ -186,7 +186,9 @@ class Guard:
     def _follow_echo(self, aircraft: Aircraft) -> str | None:
         # ArduCopter falls silent when GUIDED is left and re-entered between two heartbeats.
         if self._echo_is_ours and aircraft.target_age_s > LOST_S:
-            return "the autopilot dropped our target"
+            # Echoes are sparse, so on a dead link they are the first thing to be missed.
+            is_heard = aircraft.link_age_s <= FRESH_S
+            return "the autopilot dropped our target" if is_heard else "the link is lost"
         sent = [n for n, (to, _) in enumerate(self._unechoed) if self._same(aircraft.target, to)]
         if not sent:
             foreign = aircraft.target is not None and not self._same(aircraft.target, self._echo)

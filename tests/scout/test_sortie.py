@@ -144,6 +144,12 @@ def radio_backlog(flight):
     flight.hear(mav.MAVLink_timesync_message(5, 77))
 
 
+def link_dies_between_echoes(flight):
+    flight.silent = {"POSITION_TARGET_GLOBAL_INT"}
+    flight.step()
+    flight.silent = {"ALL"}
+
+
 def change(**values):
     return lambda flight: vars(flight).update(values)
 
@@ -159,6 +165,7 @@ def change(**values):
         (change(target=None), "dropped our target"),
         (change(silent={"ALL"}), "the link is lost"),
         (change(silent={"GLOBAL_POSITION_INT"}), "stale"),
+        (link_dies_between_echoes, "the link is lost"),
         (link_gap, "the link was lost"),
         (radio_backlog, "stale"),
         (reboot, "rebooted"),
