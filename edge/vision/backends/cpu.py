@@ -3,9 +3,6 @@
 import os
 from pathlib import Path
 
-# Read once, on import. The station sends nothing to anyone but its own broker.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
 import onnxruntime
 
 from edge.vision.backends.graph import Tensors
